@@ -1,0 +1,92 @@
+"""Checked, typed access to an application's settings."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from ..errors import PySparkValueError
+from . import table
+from .table import Setting
+
+T = TypeVar("T")
+
+_SECRET_NAME = re.compile(r"secret(?!\.file)|password|token|access[.]?key", re.IGNORECASE)
+
+
+class Settings:
+    """Settings whose values have all been parsed, so that reading one cannot fail."""
+
+    def __init__(self, values: Mapping[str, str] | None = None) -> None:
+        self.values = dict(values or {})
+        self._parsed: dict[str, object] = {}
+        for name, setting in table.SETTINGS.items():
+            text = self.values.get(name, setting.default)
+            if text is not None:
+                self._parsed[name] = parse_value(setting, text)
+        self._check_together()
+
+    def __getitem__(self, setting: Setting[T]) -> T:
+        return self._parsed[setting.name]  # type: ignore[return-value]
+
+    def get(self, setting: Setting[T]) -> T | None:
+        """The value of a setting that has no default."""
+        return self[setting] if setting.name in self._parsed else None
+
+    @property
+    def heartbeat_s(self) -> float:
+        """Time between heartbeats: short enough that one late beat is not taken for a death."""
+        return min(self[table.HEARTBEAT_INTERVAL], self[table.NETWORK_TIMEOUT] / 4)
+
+    @property
+    def executor_environment(self) -> dict[str, str]:
+        """The variables given as `spark.executorEnv.NAME`."""
+        prefix = table.EXECUTOR_ENV_PREFIX
+        return {k.removeprefix(prefix): v for k, v in self.values.items() if k.startswith(prefix)}
+
+    def near_misses(self) -> Iterator[str]:
+        """A warning for each unknown key that looks like a mistyped known one."""
+        known = table.SETTINGS.keys() | table.WITHOUT_EFFECT | table.UNSUPPORTED
+        for name in sorted(self.values.keys() - known):
+            if name.startswith(table.EXECUTOR_ENV_PREFIX):
+                continue
+            import difflib  # Costs start-up time, and most jobs have no unknown key.
+
+            # The shared prefix would make every short name look like every other.
+            tails = {key.lower().removeprefix("spark."): key for key in sorted(known)}
+            tail = name.lower().removeprefix("spark.")
+            for match in difflib.get_close_matches(tail, tails, n=1, cutoff=0.84):
+                yield f"{name} is not a setting, and has no effect. Did you mean {tails[match]}?"
+
+    def _check_together(self) -> None:
+        for name in table.UNSUPPORTED & self.values.keys():
+            if self.values[name].lower() != "false":
+                raise PySparkValueError(f"{name} is not supported, and would change the answer.")
+        for name, value in self.executor_environment.items():
+            if not name or "=" in name or "\0" in name + value:
+                raise PySparkValueError(
+                    f"{table.EXECUTOR_ENV_PREFIX}{name} cannot be an environment variable."
+                )
+        for small, large in (
+            (table.TASK_CPUS, table.EXECUTOR_CORES),
+            (table.TASK_CPUS, table.CORES_MAX),
+            (table.EXECUTOR_CORES, table.CORES_MAX),
+            (table.MIN_EXECUTORS, table.MAX_EXECUTORS),
+        ):
+            low, high = self.get(small), self.get(large)
+            if low is not None and high is not None and low > high:
+                raise PySparkValueError(
+                    f"{small.name} ({low}) must not be more than {large.name} ({high})."
+                )
+
+
+def parse_value(setting: Setting[T], text: str) -> T:
+    """Parse one value, or say what was expected in its place."""
+    try:
+        return setting.parse(text.strip())
+    except ValueError as expected:
+        raise PySparkValueError(f"{setting.name} is {text!r}, but must be {expected}.") from None
+
+
+def redact(name: str, value: str) -> str:
+    """The value as it may be shown: hidden if its name suggests a secret."""
+    return "*********(redacted)" if _SECRET_NAME.search(name) else value

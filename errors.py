@@ -1,0 +1,69 @@
+"""The exceptions that minispark raises. PySpark's class names are kept, so handlers carry over."""
+
+
+class PySparkException(Exception):
+    """The base of every error that minispark raises on purpose."""
+
+
+class PySparkValueError(PySparkException, ValueError):
+    """An argument or a setting has a value that cannot be used."""
+
+
+class PySparkTypeError(PySparkException, TypeError):
+    """An argument or a key has a type that cannot be used."""
+
+
+class PySparkRuntimeError(PySparkException, RuntimeError):
+    """A call is not allowed in this state or in this process."""
+
+
+class PySparkAssertionError(PySparkException, AssertionError):
+    """An argument breaks a precondition that PySpark checks with `assert`."""
+
+
+class PySparkNotImplementedError(PySparkException, NotImplementedError):
+    """The feature needs Hadoop or the JVM, or does not exist yet."""
+
+
+class PySparkPicklingError(PySparkException):
+    """Code or data cannot be sent to executors."""
+
+
+class SparkException(PySparkException):
+    """A job could not start or could not finish."""
+
+
+class PythonException(SparkException):
+    """User code raised in a task. The original exception is the `__cause__`."""
+
+
+class JobCancelledError(SparkException):
+    """The job was cancelled before it ended."""
+
+
+class PathNotFoundError(SparkException, FileNotFoundError):
+    """An input path matches no file."""
+
+
+class PathExistsError(SparkException, FileExistsError):
+    """An output path is already taken."""
+
+
+class BadInputError(SparkException):
+    """A file cannot be read as the format that was asked for."""
+
+
+class CorruptDataError(SparkException):
+    """Bytes that minispark wrote fail their length check or their checksum."""
+
+
+class ClusterError(SparkException):
+    """A daemon cannot be reached, or cannot be started."""
+
+
+class ProtocolError(PySparkException, ConnectionError):
+    """A peer sent bytes that are not a valid message."""
+
+
+class HandshakeError(ProtocolError):
+    """A peer has another credential or another version, so trying again cannot help."""
