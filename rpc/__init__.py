@@ -1,0 +1,1 @@
+"""Authenticated msgpack messages over TCP."""
