@@ -1,0 +1,1 @@
+"""Blocks, memory, spills, shuffle files, checkpoints and committed output."""

@@ -1,0 +1,183 @@
+"""Combining and grouping of any amount of data.
+
+When the table outgrows memory, it and the rest of the input are dealt into buckets on disk by
+hash, and each bucket is aggregated alone. Every row carries its position, and the buckets'
+results are merged by it. So a spill changes neither the order of the keys nor the order in
+which a key's values are folded, and keys are never compared except for equality.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, islice, repeat
+from operator import itemgetter, mod
+from typing import Any, NamedTuple
+
+from .external_sort import merge_runs
+from .sizes import estimate_items
+from .spill import Extent, SpillFile, Workspace, batch_bytes_for
+from .tables import Row, Table, exhaust
+from .task_memory import Reservation
+
+# A prime, so that every bit of a hash counts.
+_BUCKETS = 61
+# Keys that still share a bucket after this many levels have the same hash.
+_MAX_DEPTH = 4
+# The side of a chunk whose values are whole rows of a spilled table.
+_TABLE_ROWS = -1
+
+
+class Chunk(NamedTuple):
+    """Pairs of one input, as columns."""
+
+    side: int
+    keys: Sequence[Any]
+    values: Sequence[Any]
+    positions: Sequence[int] = ()
+
+
+def aggregate(
+    new_table: Callable[[], Table], chunks: Iterable[Chunk], workspace: Workspace
+) -> Iterator[Row]:
+    """The rows of a table that was given every chunk. The chunks come one side after another."""
+    return chain.from_iterable(_aggregate(new_table, iter(chunks), workspace))
+
+
+def _aggregate(
+    new_table: Callable[[], Table], chunks: Iterator[Chunk], workspace: Workspace
+) -> Iterator[Iterable[Row]]:
+    with workspace.memory.reserve() as memory:
+        aggregation = _Aggregation(new_table, workspace, memory)
+        table = new_table()
+        if aggregation.fill(table, chunks, depth=0):
+            yield table.rows()
+            return
+        buckets = aggregation.deal(table, count(), _numbered(chunks, len(table)), depth=0)
+        for batch in aggregation.merged(buckets, depth=1):
+            yield map(itemgetter(1), batch)
+
+
+class _Buckets:
+    """Chunks dealt out by the hash of their keys, in one file."""
+
+    def __init__(self, workspace: Workspace, depth: int) -> None:
+        self.file = SpillFile(workspace)
+        self.extents: list[list[Extent]] = [[] for _ in range(_BUCKETS)]
+        self._depth = depth
+        self._side = _TABLE_ROWS
+        self._buffers: list[list[Any]] = [[] for _ in range(_BUCKETS)]
+        self.buffered_bytes = 0
+
+    def add(self, chunk: Chunk) -> None:
+        if chunk.side != self._side:
+            self.flush()
+            self._side = chunk.side
+        # The tuple mixes the hash afresh: these keys agreed on their partition and last bucket.
+        hashes = map(hash, zip(chunk.keys, repeat(self._depth)))
+        targets = map(self._buffers.__getitem__, map(mod, hashes, repeat(_BUCKETS)))
+        exhaust(
+            map(list.extend, targets, zip(chunk.keys, chunk.values, chunk.positions, strict=True))
+        )
+        self.buffered_bytes += (
+            estimate_items(chunk.keys) + estimate_items(chunk.values) + 56 * len(chunk.keys)
+        )
+
+    def flush(self) -> None:
+        for buffer, extents in zip(self._buffers, self.extents, strict=True):
+            if buffer:
+                extents.append(self.file.append([(self._side, buffer)]))
+                buffer.clear()
+        self.buffered_bytes = 0
+
+    def read(self, bucket: int) -> Iterator[Chunk]:
+        for side, flat in self.file.read(self.extents[bucket]):
+            yield Chunk(side, flat[0::3], flat[1::3], flat[2::3])
+
+
+class _Aggregation:
+    def __init__(
+        self, new_table: Callable[[], Table], workspace: Workspace, memory: Reservation
+    ) -> None:
+        self._new_table = new_table
+        self._workspace = workspace
+        self._memory = memory
+
+    def fill(self, table: Table, chunks: Iterator[Chunk], depth: int) -> bool:
+        """Add chunks until they end (True), or until the table cannot stay in memory (False)."""
+        memory = self._memory
+        for chunk in chunks:
+            if chunk.side == _TABLE_ROWS:
+                table.restore(chunk.values)
+            else:
+                table.add(chunk.side, chunk.keys, chunk.values)
+            if not memory.fits(table.size()):
+                can_split = len(table) > 1 and depth < _MAX_DEPTH
+                table.shrink(memory.limit // 8 if can_split else 0)
+                # Without real headroom, the table would be measured again after every chunk.
+                if can_split and table.size() > memory.limit * 3 // 4:
+                    return False
+        return True
+
+    def deal(
+        self, table: Table, positions: Iterable[int], rest: Iterable[Chunk], depth: int
+    ) -> _Buckets:
+        """Move a table, and then the rest of its input, into buckets."""
+        buckets = _Buckets(self._workspace, depth)
+        buffer_bytes = min(self._memory.limit // 4, 16 << 20)
+        numbers = iter(positions)
+        own = (
+            Chunk(_TABLE_ROWS, [row[0] for row in rows], rows, list(islice(numbers, len(rows))))
+            for rows in table.batches(batch_bytes_for(self._memory.limit))
+        )
+        for source in (own, rest):
+            for chunk in source:
+                buckets.add(chunk)
+                if buckets.buffered_bytes > buffer_bytes:
+                    buckets.flush()
+            table.clear()
+        buckets.flush()
+        return buckets
+
+    def merged(self, buckets: _Buckets, depth: int) -> Iterator[list[tuple[int, Row]]]:
+        """The rows of all the buckets with their positions, in order."""
+        results = SpillFile(self._workspace)
+        runs = [
+            results.append_each(self._bucket_batches(buckets.read(bucket), depth))
+            for bucket in range(_BUCKETS)
+            if buckets.extents[bucket]
+        ]
+        buckets.file.remove()
+        paired = ((list(zip(*batch, strict=True)) for batch in results.read(run)) for run in runs)
+        yield from merge_runs(paired, itemgetter(0), descending=False)
+        results.remove()
+
+    def _bucket_batches(
+        self, chunks: Iterator[Chunk], depth: int
+    ) -> Iterator[tuple[Sequence[int], Sequence[Row]]]:
+        first_positions: dict[Any, int] = {}
+
+        def noting_positions() -> Iterator[Chunk]:
+            for chunk in chunks:
+                exhaust(map(first_positions.setdefault, chunk.keys, chunk.positions))
+                yield chunk
+
+        table = self._new_table()
+        batch_bytes = batch_bytes_for(self._memory.limit)
+        fitted = self.fill(table, noting_positions(), depth)
+        positions = list(first_positions.values())
+        first_positions.clear()
+        if fitted:
+            done = 0
+            for rows in table.batches(batch_bytes):
+                yield positions[done : done + len(rows)], rows
+                done += len(rows)
+            return
+        for batch in self.merged(self.deal(table, positions, chunks, depth), depth + 1):
+            # A round of the merge has about one batch from each run.
+            step = len(batch) // _BUCKETS + 1
+            for start in range(0, len(batch), step):
+                yield tuple(zip(*batch[start : start + step], strict=True))  # type: ignore[misc]
+
+
+def _numbered(chunks: Iterable[Chunk], start: int) -> Iterator[Chunk]:
+    for chunk in chunks:
+        yield chunk._replace(positions=range(start, start + len(chunk.keys)))
+        start += len(chunk.keys)

@@ -1,0 +1,204 @@
+"""In-memory tables that combine or group values by key, in the order keys first appear."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
+from typing import Any, Protocol
+
+from .sizes import BATCH_BYTES, estimate, estimate_items
+from .spill import SpillFile, Spool, Workspace
+
+# A key and what the table holds for it: one combined value, or a group for each input.
+Row = tuple[Any, ...]
+
+_ENTRY_BYTES = 64
+_LIST_BYTES = 88
+
+
+class Table(Protocol):
+    """What `aggregate` needs of a table. Inputs are added one after the other."""
+
+    def __len__(self) -> int:
+        """At least the number of keys."""
+
+    def clear(self) -> None: ...
+
+    def add(self, side: int, keys: Sequence[Any], values: Sequence[Any]) -> None:
+        """Take in pairs of one input."""
+
+    def restore(self, rows: Sequence[Row]) -> None:
+        """Take in rows that a table of this kind gave out, before anything is added."""
+
+    def size(self) -> int:
+        """A cheap upper estimate of the table's bytes."""
+
+    def shrink(self, group_bytes: int) -> None:
+        """Lower `size`: measure it better, or move groups above `group_bytes` to disk."""
+
+    def rows(self) -> Iterable[Row]: ...
+
+    def batches(self, batch_bytes: int) -> Iterator[list[Row]]:
+        """The rows, in lists of about `batch_bytes`."""
+
+
+class CombiningTable:
+    """Folds the values of each key into one."""
+
+    def __init__(
+        self, create: Callable[[Any], Any] | None, merge: Callable[[Any, Any], Any]
+    ) -> None:
+        self._create = create
+        self._merge = merge
+        self._size = 0
+        self.combined: dict[Any, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.combined)
+
+    def clear(self) -> None:
+        self.combined.clear()
+        self._size = 0
+
+    def add(self, side: int, keys: Sequence[Any], values: Sequence[Any]) -> None:
+        size = estimate_items(keys) + estimate_items(values) + _ENTRY_BYTES * len(keys)
+        self.add_pairs(zip(keys, values, strict=True), size)
+
+    def add_pairs(self, pairs: Iterable[tuple[Any, Any]], size: int) -> None:
+        """Take in pairs of about `size` bytes."""
+        combined, create, merge = self.combined, self._create, self._merge
+        before = len(combined)
+        if create is None:
+            for key, value in pairs:
+                combined[key] = merge(combined[key], value) if key in combined else value
+        else:
+            for key, value in pairs:
+                combined[key] = merge(combined[key], value) if key in combined else create(value)
+        self._size += size
+        if create is not None and len(combined) > before:  # A zero can dwarf the values.
+            self._size += (len(combined) - before) * estimate(next(reversed(combined.values())))
+
+    def restore(self, rows: Sequence[Row]) -> None:
+        self.combined.update(rows)
+        self._size += estimate_items(rows)
+
+    def size(self) -> int:
+        return self._size
+
+    def shrink(self, group_bytes: int) -> None:
+        count = len(self.combined)
+        sample = list(islice(self.combined.items(), 0, None, count // 64 | 1))
+        self._size = sum(map(estimate, sample)) * count // (len(sample) or 1)
+
+    def rows(self) -> Iterable[Row]:
+        return self.combined.items()
+
+    def batches(self, batch_bytes: int) -> Iterator[list[Row]]:
+        self.shrink(0)
+        step = max(len(self) * batch_bytes // (self._size or 1), 1)
+        rows = iter(self.rows())
+        while batch := list(islice(rows, step)):
+            yield batch
+
+
+class GroupingTable:
+    """Lists the values of each key, for each of several inputs. A huge group goes to disk."""
+
+    def __init__(self, sides: int, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._groups: list[defaultdict[Any, Any]] = [defaultdict(list) for _ in range(sides)]
+        # The count and the bytes of the values that are in memory, for each input.
+        self._counts = [0] * sides
+        self._bytes = [0] * sides
+        self._key_bytes = 0
+
+    def __len__(self) -> int:
+        return sum(map(len, self._groups))
+
+    def clear(self) -> None:
+        for groups in self._groups:
+            groups.clear()
+
+    def add(self, side: int, keys: Sequence[Any], values: Sequence[Any]) -> None:
+        groups = self._groups[side]
+        before = len(groups)
+        for key, value in zip(keys, values, strict=True):
+            groups[key].append(value)
+        self._count(side, len(values), estimate_items(values))
+        self._key_bytes += (len(groups) - before) * self._bytes_per_key(keys)
+
+    def restore(self, rows: Sequence[Row]) -> None:
+        keys, *sides = zip(*rows, strict=True)
+        for side, groups in enumerate(sides):
+            self._groups[side].update(
+                (key, group) for key, group in zip(keys, groups, strict=True) if group
+            )
+            values = list(chain.from_iterable(map(_in_memory, groups)))
+            self._count(side, len(values), estimate_items(values))
+        self._key_bytes += len(keys) * self._bytes_per_key(keys)
+
+    def size(self) -> int:
+        return self._key_bytes + sum(self._bytes)
+
+    def shrink(self, group_bytes: int) -> None:
+        for side, groups in enumerate(self._groups):
+            each = self._bytes_per_value(side)
+            longest = group_bytes // each
+            if max(map(len, groups.values()), default=0) <= longest:
+                continue
+            file = self._workspace.spool_file()
+            for key, group in groups.items():
+                if len(group) > longest:
+                    moved = len(_in_memory(group))
+                    groups[key] = _spooled(group, file, max(BATCH_BYTES // each, 1))
+                    self._count(side, -moved, -moved * (each - 8))
+
+    def rows(self) -> Iterable[Row]:
+        first, *others = self._groups
+        if not others:
+            return first.items()
+        keys = dict.fromkeys(chain(*self._groups))
+        return zip(keys, *(map(g.get, keys, repeat(())) for g in self._groups), strict=True)
+
+    def batches(self, batch_bytes: int) -> Iterator[list[Row]]:
+        self.shrink(batch_bytes)
+        each = max(map(self._bytes_per_value, range(len(self._groups))))
+        per_key = len(self._groups) * self._key_bytes // (len(self) or 1)
+        batch: list[Row] = []
+        total = 0
+        for row in self.rows():
+            batch.append(row)
+            total += per_key + each * sum(map(len, row[1:]))
+            if total >= batch_bytes:
+                yield batch
+                batch, total = [], 0
+        if batch:
+            yield batch
+
+    def _count(self, side: int, count: int, size: int) -> None:
+        self._counts[side] += count
+        self._bytes[side] += size + 8 * count
+
+    def _bytes_per_value(self, side: int) -> int:
+        return max(self._bytes[side] // (self._counts[side] or 1), 8)
+
+    @staticmethod
+    def _bytes_per_key(keys: Sequence[Any]) -> int:
+        return _ENTRY_BYTES + _LIST_BYTES + estimate_items(keys) // (len(keys) or 1)
+
+
+def _in_memory(group: Any) -> Sequence[Any]:
+    return group.tail if isinstance(group, Spool) else group
+
+
+def _spooled(group: Any, file: SpillFile, batch_rows: int) -> Spool:
+    spool = group
+    if not isinstance(group, Spool):
+        spool = Spool(file.path)
+        spool.tail = group
+    spool.flush(file, batch_rows)
+    return spool  # type: ignore[no-any-return]
+
+
+def exhaust(calls: Iterable[object]) -> None:
+    """Run an iterator for its effects, without a Python loop."""
+    deque(calls, maxlen=0)
