@@ -1,0 +1,228 @@
+"""The master: shares the workers' cores between applications, first come first served.
+
+It stores nothing. After a restart, workers and drivers register again and say what they have.
+"""
+
+import enum
+import itertools
+import os
+from dataclasses import dataclass, field
+
+from ..configs.settings import Settings
+from ..errors import PySparkValueError
+from ..rpc.connection import Connection
+from ..rpc.credential import Credential
+from ..rpc.places import Address
+from ..scheduler.cluster_manager import Application, Grant
+from .cluster_messages import (
+    Allotment,
+    Demand,
+    Draining,
+    ExecutorExited,
+    Heartbeat,
+    LaunchExecutor,
+    RegisterApplication,
+    RegisterWorker,
+)
+from .logs import Log
+from .placement import Capacity, Needs
+from .runtime import Actor, Disconnected, Received
+
+DEFAULT_PORT = 7077
+WORKER_TIMEOUT_S = 60.0
+MAX_FAILED_STARTS = 4
+_CHECK_INTERVAL_S = 0.5
+_FIRST_BACKOFF_S = 0.1
+# Time for the workers to register again, so that an application is not served twice.
+_RECOVERY_S = 2.0
+# Time for a larger worker to join before jobs are told that none is large enough.
+_TOO_LARGE_PATIENCE_S = 30.0
+
+
+class _Timer(enum.Enum):
+    CHECK_WORKERS = enum.auto()
+    SCHEDULE = enum.auto()
+
+
+@dataclass(eq=False)
+class _Worker:
+    id: str
+    connection: Connection
+    capacity: Capacity
+    draining: bool = False
+
+
+@dataclass(eq=False)
+class _App:
+    application: Application
+    connection: Connection
+    needs: Needs
+    demand: int
+    not_before: float = 0.0
+    grant: Grant | None = None
+    # By worker: executors in a row that never came up, and when the next may be tried.
+    failed_starts: dict[str, tuple[int, float]] = field(default_factory=dict)
+    last_failure: str = ""
+
+
+class Master(Actor[_Timer]):
+    """Never unpickles and runs no user code."""
+
+    def __init__(
+        self, credential: Credential, log: Log, worker_timeout_s: float = WORKER_TIMEOUT_S
+    ) -> None:
+        super().__init__()
+        self._log = log
+        self._worker_timeout_s = worker_timeout_s
+        self._listener = self.listener(credential, log)
+        self._workers: dict[Connection, _Worker] = {}
+        self._apps: dict[Connection, _App] = {}
+        # Ids are never reused, not even by the next master.
+        run = os.urandom(2).hex()
+        self._executor_ids = (f"{number}-{run}" for number in itertools.count())
+
+    async def start(self, host: str, port: int) -> Address:
+        """Listen, and return the address that was bound."""
+        self.every(_CHECK_INTERVAL_S, _Timer.CHECK_WORKERS)
+        return await self._listener.bind(host, port)
+
+    def receive(self, msg: _Timer | Received | Disconnected) -> None:
+        match msg:
+            case Received(_, Heartbeat()):
+                return
+            case _Timer.CHECK_WORKERS:
+                for connection in self._workers:
+                    connection.silent_s += _CHECK_INTERVAL_S
+                    if connection.silent_s > self._worker_timeout_s:
+                        connection.abort()
+                return
+            case Received(connection, body):
+                self._on_message(connection, body)
+            case Disconnected(connection, reason):
+                if worker := self._workers.pop(connection, None):
+                    self._log.warning("worker lost", worker=worker.id, reason=reason)
+                elif app := self._apps.pop(connection, None):
+                    self._log.info("application ended", application=app.application.id)
+        for app in self._apps.values():
+            self._serve(app)
+
+    def _on_message(self, connection: Connection, body: object) -> None:
+        worker, app = self._workers.get(connection), self._apps.get(connection)
+        match body:
+            case RegisterWorker() if not app and min(body.cores, body.memory) > 0:
+                self._add_worker(connection, body)
+            case RegisterApplication() if not worker:
+                self._add_application(connection, body)
+            case Demand(executors) if app:
+                app.demand = executors
+            case ExecutorExited() if worker:
+                self._on_executor_exited(worker, body)
+            case Draining() if worker:
+                worker.draining = True
+            case _:
+                self._log.warning("unexpected message", kind=type(body).__name__)
+                connection.abort()
+
+    def _add_worker(self, connection: Connection, msg: RegisterWorker) -> None:
+        for old in [w.connection for w in self._workers.values() if w.id == msg.worker]:
+            del self._workers[old]
+            old.abort()
+        running = {allotment.executor: allotment for allotment in msg.running}
+        capacity = Capacity(msg.cores, msg.memory, running)
+        self._workers[connection] = _Worker(msg.worker, connection, capacity)
+        connection.send(Heartbeat())
+        self._log.info(
+            "worker registered",
+            worker=msg.worker,
+            address=str(msg.address),
+            cores=msg.cores,
+            memory=msg.memory,
+        )
+
+    def _add_application(self, connection: Connection, msg: RegisterApplication) -> None:
+        application = msg.application
+        try:
+            needs = Needs(Settings(application.settings))
+        except PySparkValueError as error:
+            connection.send(Grant(0, 0, str(error), 0))
+            return
+        for old in [
+            a.connection for a in self._apps.values() if a.application.id == application.id
+        ]:
+            del self._apps[old]
+            old.abort()
+        app = self._apps[connection] = _App(application, connection, needs, msg.demand)
+        connection.give_up_after(self._worker_timeout_s)
+        if msg.returning:
+            app.not_before = self._schedule_after(_RECOVERY_S)
+        self._log.info("application registered", application=application.id, name=application.name)
+
+    def _on_executor_exited(self, worker: _Worker, msg: ExecutorExited) -> None:
+        allotment = worker.capacity.allotments.pop(msg.executor, None)
+        self._log.info("executor exited", executor=msg.executor, reason=msg.reason)
+        for app in self._apps.values():
+            if allotment and app.application.id == allotment.application:
+                count, _ = app.failed_starts.pop(worker.id, (0, 0))
+                if not msg.was_up:
+                    retry_at = self._schedule_after(_FIRST_BACKOFF_S * 2**count)
+                    app.failed_starts[worker.id] = (count + 1, retry_at)
+                    app.last_failure = msg.reason
+
+    def _schedule_after(self, delay_s: float) -> float:
+        self.after(delay_s + 0.01, _Timer.SCHEDULE)  # The loop's timers are a little early.
+        return self.loop.time() + delay_s
+
+    def _serve(self, app: _App) -> None:
+        now = self.loop.time()
+        if now < app.not_before:
+            return
+        workers = [worker for worker in self._workers.values() if not worker.draining]
+        held = [
+            allotment
+            for worker in workers
+            for allotment in worker.capacity.allotments.values()
+            if allotment.application == app.application.id
+        ]
+        usable = {}
+        for worker in workers:
+            failures, retry_at = app.failed_starts.get(worker.id, (0, now))
+            if failures < MAX_FAILED_STARTS and retry_at <= now:
+                usable[worker.capacity] = worker
+        cores_held = sum(allotment.cores for allotment in held)
+        for capacity, cores, memory in app.needs.place(
+            list(usable), app.demand - len(held), cores_held
+        ):
+            allotment = Allotment(next(self._executor_ids), app.application.id, cores, memory)
+            capacity.allotments[allotment.executor] = allotment
+            usable[capacity].connection.send(LaunchExecutor(app.application, allotment))
+            held.append(allotment)
+        grant = Grant(len(held), sum(allotment.cores for allotment in held))
+        if not held and app.demand:
+            grant = _why_nothing(app, workers)
+        if grant != app.grant:
+            app.grant = grant
+            app.connection.send(grant)
+            if grant.lacking:
+                self._log.info(
+                    "application waiting", application=app.application.id, reason=grant.lacking
+                )
+
+
+def _why_nothing(app: _App, workers: list[_Worker]) -> Grant:
+    if not workers:
+        return Grant(0, 0, "the cluster has no workers")
+    fitting = [worker for worker in workers if app.needs.could_fit(worker.capacity)]
+    if not fitting:
+        lacking = (
+            f"no worker is large enough for an executor of {app.needs.describe()} "
+            "(spark.executor.cores, spark.task.cpus, spark.executor.memory)"
+        )
+        return Grant(0, 0, lacking, _TOO_LARGE_PATIENCE_S)
+    failures = [app.failed_starts.get(worker.id, (0, 0))[0] for worker in fitting]
+    if min(failures) >= MAX_FAILED_STARTS:
+        return Grant(0, 0, f"executors fail to start: the last one {app.last_failure}", 0)
+    if all(failures):
+        return Grant(0, 0)  # Another try is on its way.
+    return Grant(
+        0, 0, f"other applications hold the workers, and none has {app.needs.describe()} free"
+    )

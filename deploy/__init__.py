@@ -1,0 +1,1 @@
+"""Cluster managers: who launches an application's executors."""
