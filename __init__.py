@@ -1,0 +1,64 @@
+"""Apache Spark's engine and PySpark's API in Python, with no JVM."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from .version import __version__
+
+if TYPE_CHECKING:
+    from .accumulators import Accumulator, AccumulatorParam
+    from .broadcast import Broadcast
+    from .conf import SparkConf
+    from .context import SparkContext
+    from .files import SparkFiles
+    from .rdd import RDD, RDDBarrier
+    from .status import SparkJobInfo, SparkStageInfo, StatusTracker
+    from .storagelevel import StorageLevel
+    from .taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
+    from .util import InheritableThread, inheritable_thread_target
+
+# Names are imported when first used, so that daemons and slots load only what they need.
+_NAMES_IN = {
+    "accumulators": ("Accumulator", "AccumulatorParam"),
+    "broadcast": ("Broadcast",),
+    "conf": ("SparkConf",),
+    "context": ("SparkContext",),
+    "files": ("SparkFiles",),
+    "rdd": ("RDD", "RDDBarrier"),
+    "resultiterable": (),
+    "statcounter": (),
+    "status": ("SparkJobInfo", "SparkStageInfo", "StatusTracker"),
+    "storagelevel": ("StorageLevel",),
+    "taskcontext": ("BarrierTaskContext", "BarrierTaskInfo", "TaskContext"),
+    "util": ("InheritableThread", "inheritable_thread_target"),
+}
+
+__all__ = [
+    "RDD",
+    "Accumulator",
+    "AccumulatorParam",
+    "BarrierTaskContext",
+    "BarrierTaskInfo",
+    "Broadcast",
+    "InheritableThread",
+    "RDDBarrier",
+    "SparkConf",
+    "SparkContext",
+    "SparkFiles",
+    "SparkJobInfo",
+    "SparkStageInfo",
+    "StatusTracker",
+    "StorageLevel",
+    "TaskContext",
+    "__version__",
+    "inheritable_thread_target",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _NAMES_IN.items():
+            if name == module or name in names:
+                imported = importlib.import_module(f"minispark.{module}")
+                return imported if name == module else getattr(imported, name)
+        raise AttributeError(f"module 'minispark' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""SparkContext, RDDs and shared variables."""

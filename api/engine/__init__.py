@@ -1,0 +1,1 @@
+"""How an RDD is described to the scheduler, and computed in a slot."""

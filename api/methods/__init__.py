@@ -1,0 +1,1 @@
+"""The methods of RDD, one family a file."""

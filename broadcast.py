@@ -1,0 +1,5 @@
+"""What `pyspark.broadcast` offers."""
+
+from .api.broadcast import Broadcast
+
+__all__ = ["Broadcast"]

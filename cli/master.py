@@ -1,0 +1,61 @@
+"""`minispark-master`."""
+
+import argparse
+import os
+
+from ..actors.logs import daemon_log
+from ..actors.master import DEFAULT_PORT, WORKER_TIMEOUT_S, Master
+from ..configs.units import duration, integer
+from ..rpc.credential import create_credential, credential_path, load_credential
+from .daemon import (
+    checked,
+    credential_from_parent,
+    daemon_parser,
+    on_stop_request,
+    report_ready,
+    run_daemon,
+)
+
+
+def main() -> None:
+    """Run a master until it is told to stop."""
+    parser = daemon_parser("master", "Share the cores of workers between applications.")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="address to listen on (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--port",
+        type=checked(integer(0, 65535)),
+        default=DEFAULT_PORT,
+        help="0 takes a free one (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--worker-timeout",
+        type=checked(duration(at_least_s=2)),
+        default=WORKER_TIMEOUT_S,
+        metavar="TIME",
+        help="silence after which a worker gets no more executors (default: %(default)gs)",
+    )
+    run_daemon("master", _serve(parser.parse_args()))
+
+
+async def _serve(options: argparse.Namespace) -> None:
+    if options.supervised:
+        credential = credential_from_parent()
+    else:
+        path = credential_path(options.credential)
+        if not os.path.exists(path):
+            create_credential(path)
+        credential = load_credential(path)
+    log = daemon_log("master")
+    master = Master(credential, log, options.worker_timeout)
+    on_stop_request(options.supervised, lambda _: master.stop())
+    address = await master.start(options.host, options.port)
+    log.info("listening", url=f"spark://{address}", credential=credential.path)
+    if options.supervised:
+        report_ready(address)
+    await master.stopped
+
+
+if __name__ == "__main__":
+    main()

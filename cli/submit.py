@@ -1,0 +1,127 @@
+"""`minispark-submit`: runs a PySpark script, unchanged, as this process."""
+
+import argparse
+import os
+import signal
+import sys
+import types
+from collections.abc import Sequence
+
+from ..configs import table
+from ..configs.properties import read_properties
+from ..configs.units import comma_list
+from ..errors import PySparkException
+from ..version import __version__
+from . import alias
+
+_SETTING_OF_FLAG = {
+    "--master": table.MASTER,
+    "--name": table.APP_NAME,
+    "--py-files": table.PY_FILES,
+    "--files": table.FILES,
+    "--archives": table.ARCHIVES,
+    "--executor-memory": table.EXECUTOR_MEMORY,
+    "--executor-cores": table.EXECUTOR_CORES,
+    "--total-executor-cores": table.CORES_MAX,
+    "--num-executors": table.EXECUTOR_INSTANCES,
+}
+_JVM_FLAGS = ("--driver-memory", "--driver-cores", "--driver-java-options", "--driver-class-path")
+_RESTARTED = "MINISPARK_RESTARTED"
+
+
+def job_parser(prog: str, description: str) -> argparse.ArgumentParser:
+    """A parser of a script, its arguments and its settings."""
+    parser = argparse.ArgumentParser(prog=prog, description=description, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"minispark {__version__}")
+    for flag, setting in _SETTING_OF_FLAG.items():
+        parser.add_argument(
+            flag, dest=setting.name, metavar="VALUE", help=setting.meaning.replace("`", "")
+        )
+    parser.add_argument(
+        "--conf", "-c", action="append", default=[], metavar="KEY=VALUE", help="any setting"
+    )
+    parser.add_argument(
+        "--properties-file", metavar="FILE", help="settings in the spark-defaults.conf format"
+    )
+    for flag in _JVM_FLAGS:
+        parser.add_argument(flag, help=argparse.SUPPRESS)
+    parser.add_argument("script", help="the job's Python file")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
+    return parser
+
+
+def settings_of(parser: argparse.ArgumentParser, options: argparse.Namespace) -> dict[str, str]:
+    """The settings on a command line: flags win over `--conf`, and that over the file."""
+    try:
+        values = read_properties(options.properties_file) if options.properties_file else {}
+    except PySparkException as error:
+        parser.error(str(error))
+    for pair in options.conf:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            parser.error(f"--conf takes KEY=VALUE, and {key!r} has no value")
+        values[key.strip()] = value
+    for setting in _SETTING_OF_FLAG.values():
+        if (value := getattr(options, setting.name)) is not None:
+            values[setting.name] = value
+    if not os.path.isfile(options.script):
+        parser.error(f"there is no file {options.script}")
+    return values
+
+
+def main() -> None:
+    """Run the script that the command line names."""
+    parser = job_parser("minispark-submit", "Run a PySpark script on minispark.")
+    options = parser.parse_args()
+    values = settings_of(parser, options)
+    python = values.get(table.PYTHON.name)
+    # As under spark-submit, the driver hashes as its tasks do.
+    if not os.environ.pop(_RESTARTED, None) and (python or "PYTHONHASHSEED" not in os.environ):
+        environment = {"PYTHONHASHSEED": "0", **os.environ, _RESTARTED: "1"}
+        command = [python or sys.executable, "-P", "-m", "minispark.cli.submit", *sys.argv[1:]]
+        try:
+            os.execvpe(command[0], command, environment)
+        except OSError as error:
+            parser.error(f"cannot run {command[0]}: {error.strerror}")
+    run_script(options.script, options.arguments, values)
+
+
+def run_script(script: str, arguments: Sequence[str], values: dict[str, str]) -> None:
+    """Run a script as `__main__`, with `pyspark` as an alias and `values` as default settings."""
+    # The engine is loaded first, so that no module beside the script can stand in for one of its
+    # own.
+    from ..api import conf, context  # noqa: F401
+    from ..api.engine import job_errors, session
+
+    conf.system_properties.update(values)
+    alias.install()
+    session.SLOT_SETUP.append(alias.SLOT_SETUP_CALL)
+    path = os.path.abspath(script)
+    shipped = [os.path.abspath(file) for file in comma_list(values.get(table.PY_FILES.name, ""))]
+    importable = [os.path.dirname(file) if file.endswith(".py") else file for file in shipped]
+    sys.path[: 0 if sys.flags.safe_path else 1] = [
+        os.path.dirname(os.path.realpath(path)),
+        *importable,
+    ]
+    sys.argv = [path, *arguments]
+    main_module = sys.modules["__main__"] = types.ModuleType("__main__")
+    main_module.__file__ = path
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with open(path, "rb") as file:
+            code = compile(file.read(), path, "exec", dont_inherit=True)
+        exec(code, vars(main_module))
+    except (Exception, KeyboardInterrupt) as error:
+        # The traceback starts in the script, as it would under `python job.py`.
+        trace = error.__traceback__ and error.__traceback__.tb_next
+        hook = (
+            job_errors.print_without_engine_frames
+            if sys.excepthook is sys.__excepthook__
+            else sys.excepthook
+        )
+        hook(type(error), error.with_traceback(trace), trace)
+        sys.exit(128 + signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1)
+
+
+if __name__ == "__main__":
+    main()

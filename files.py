@@ -1,0 +1,5 @@
+"""What `pyspark.files` offers."""
+
+from .api.files.shipping import SparkFiles
+
+__all__ = ["SparkFiles"]

@@ -1,0 +1,5 @@
+"""What `pyspark.resultiterable` offers."""
+
+from .api.result_iterable import ResultIterable
+
+__all__ = ["ResultIterable"]

@@ -1,0 +1,5 @@
+"""What `pyspark.storagelevel` offers."""
+
+from .api.storage_level import StorageLevel
+
+__all__ = ["StorageLevel"]
