@@ -168,7 +168,12 @@ class AppHost(Actor[_Message]):
             # Standard output is the job's own, so in local mode tasks print to standard error.
             output = files.enter_context(open(log_path, "ab")).fileno() if log_path else 2
             process = executor.process = subprocess.Popen(
-                python_command("minispark.actors.executor_main"),
+                # The ids are there only for `ps`.
+                [
+                    *python_command("minispark.actors.executor_main"),
+                    allotment.application,
+                    allotment.executor,
+                ],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=output,

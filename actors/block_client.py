@@ -11,7 +11,7 @@ from ..scheduler.outcomes import BlockUnreadable
 from ..storage.chunks import decode_chunks, read_range
 from .block_reader import open_block
 from .task_env import TaskEnv
-from .task_messages import BlockFacts, BlockKept, CopyBlock, Peer, StoreBlock
+from .task_messages import BlockFacts, BlockGone, BlockKept, CopyBlock, Peer, StoreBlock
 
 Payloads = Iterator[tuple[int, bytes | memoryview]]
 
@@ -40,6 +40,7 @@ class BlockClient:
         for peer in self._holders.get(block, ()):
             if peer.executor != self._executor_id and (pieces := self._open_remote(peer, block)):
                 return self._checked(pieces, block, peer.executor)
+            self._env.executor.send(BlockGone(block, peer.executor))
         return None
 
     def store(self, facts: BlockFacts, path: str, copies: int) -> tuple[bool, Payloads]:

@@ -73,7 +73,9 @@ class BlockManager:
         self._loop = asyncio.get_running_loop()
         self.memory = MemoryManager(settings, spec.allotment.memory, spec.allotment.cores)
         self._store = BlockStore(
-            spec.folder, self.memory, lambda block: self._send(driver, BlockGone(block))
+            spec.folder,
+            self.memory,
+            lambda block: self._send(driver, BlockGone(block, spec.allotment.executor)),
         )
         self._numbers = itertools.count()
         self._readers: dict[Connection, dict[int, tuple[BinaryIO, int]]] = {}

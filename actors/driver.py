@@ -193,8 +193,8 @@ class Driver(Actor[Message]):
                         body.block, link.peer.executor, body.size, body.checksum, body.updates
                     )
                 )
-            case tasks.BlockGone(block):
-                self._feed(events.BlockEvicted(block, link.peer.executor))
+            case tasks.BlockGone(block, holder):
+                self._feed(events.BlockEvicted(block, holder))
             case tasks.AtBarrier(task_id, text):
                 self._feed(events.BarrierReached(task_id, text))
 

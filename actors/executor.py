@@ -29,6 +29,7 @@ from .slot_orders import ORDER, Order
 from .task_messages import (
     AtBarrier,
     BarrierOpen,
+    BlockGone,
     CancelTask,
     DiscardBlocks,
     ForgetBroadcast,
@@ -209,7 +210,7 @@ class Executor(Actor[_Message]):
                 self._kill(slot, None)
             else:
                 self._idle.append(slot)
-        elif isinstance(body, AtBarrier):
+        elif isinstance(body, AtBarrier | BlockGone):
             self._driver.send(body)
         elif isinstance(body, SlotRequest):
             slot.used_blocks = True

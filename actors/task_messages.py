@@ -152,7 +152,10 @@ class BlockData:
 
 @message
 class BlockGone:
+    """From the holder, or from a task that could not get the block there."""
+
     block: BlockId
+    holder: str
 
 
 @message

@@ -125,7 +125,8 @@ class StatusTracker:
             infos = []
             for executor_id, link in driver.links.executors.items():
                 running = len(driver.scheduler.tasks.executors[executor_id].running)
-                cached, address = driver.scheduler.blocks.bytes_held(executor_id), link.peer.address
+                cached = sum(driver.scheduler.blocks.held_by(executor_id).values())
+                address = link.peer.address
                 infos.append(
                     SparkExecutorInfo(
                         address.host,

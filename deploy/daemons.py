@@ -4,7 +4,7 @@ import json
 import os
 import select
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from ..actors.processes import describe_exit, python_command
@@ -21,7 +21,12 @@ class Daemon:
     """The secret goes in on standard input, and the end of that pipe stops the daemon."""
 
     def __init__(
-        self, role: str, arguments: Sequence[str], credential: Credential, log: IO[Any] | int
+        self,
+        role: str,
+        arguments: Sequence[str],
+        credential: Credential,
+        log: IO[Any] | int,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self.role = role
         self.process = subprocess.Popen(
@@ -30,6 +35,7 @@ class Daemon:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
+            env=environment,
             start_new_session=True,
         )
         assert self.process.stdin is not None

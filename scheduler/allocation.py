@@ -50,7 +50,7 @@ class Allocation:
         demand = max(demand, settings[table.MIN_EXECUTORS])
         self.demand = min(demand, settings.get(table.MAX_EXECUTORS) or UNLIMITED)
 
-    def idle_executors(self, now: float, holds_blocks: Callable[[str], bool]) -> list[str]:
+    def idle_executors(self, now: float, holds_blocks: Callable[[str], object]) -> list[str]:
         """The executors to release now. The demand is lowered so that they are not replaced."""
         settings, executors = self._settings, self._tasks.executors
         if self._tasks.backlog()[0]:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..rpc.places import BlockId
 from .commands import Command, DropBlocks, MergeUpdates
@@ -48,13 +48,9 @@ class BlockLocations:
         state = self._caches.get(cache.id) if cache else None
         return state is not None and len(state.holders) == dataset.partition_count
 
-    def holds_any(self, executor: str) -> bool:
-        """Whether releasing an executor would lose blocks."""
-        return bool(self._held.get(executor))
-
-    def bytes_held(self, executor: str) -> int:
-        """The size of an executor's blocks, in memory and on disk."""
-        return sum(self._held.get(executor, {}).values())
+    def held_by(self, executor: str) -> Mapping[BlockId, int]:
+        """An executor's blocks, in memory and on disk, with their sizes."""
+        return self._held.get(executor, {})
 
     def read_by(self, root: Dataset, partition: int) -> dict[BlockId, list[str]]:
         """The blocks at which the computation of one partition can stop, with their holders."""

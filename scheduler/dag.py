@@ -307,7 +307,7 @@ class DAGScheduler:
         if self._settings[table.DYNAMIC_ALLOCATION]:
             before = self.allocation.demand
             self.allocation.update_demand(now)
-            idle = self.allocation.idle_executors(now, self.blocks.holds_any)
+            idle = self.allocation.idle_executors(now, self.blocks.held_by)
             if self.allocation.demand != before:
                 self._out.append(commands.SetDemand(self.allocation.demand))
             for executor in idle:

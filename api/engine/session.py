@@ -41,9 +41,12 @@ SLOT_SETUP = ["minispark.api.engine.preload:preload"]
 class Session:
     """Safe to use from several threads."""
 
+    # minispark-chaos puts its own cluster here.
+    launch = staticmethod(launch_driver)
+
     def __init__(self, settings: Settings, name: str) -> None:
         self.settings = settings
-        self.driver = launch_driver(settings, name, tuple(SLOT_SETUP))
+        self.driver = self.launch(settings, name, tuple(SLOT_SETUP))
         self.shipper = Shipper(self.driver.folder)
         self.checkpoints = Checkpoints(self)
         self.profiles = Profiles(self.driver.updates) if settings[table.PROFILE] else None

@@ -1,0 +1,48 @@
+"""The pytest plugin: the `sc` and `cluster` fixtures."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from ..api.context import SparkContext
+    from .cluster import ChaosCluster
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Declare the markers that configure the fixtures."""
+    config.addinivalue_line(
+        "markers", "spark_conf(settings): settings for the sc or cluster fixture"
+    )
+    config.addinivalue_line("markers", "cluster(workers, cores, memory, seed): the cluster's shape")
+
+
+def _settings(request: pytest.FixtureRequest) -> dict[str, str]:
+    nearest_last = reversed(list(request.node.iter_markers("spark_conf")))
+    return {key: value for marker in nearest_last for key, value in marker.args[0].items()}
+
+
+@pytest.fixture
+def cluster(request: pytest.FixtureRequest) -> "Iterator[ChaosCluster]":
+    """A real master and two workers, checked for leftovers when the test ends."""
+    from .cluster import ChaosCluster
+
+    shape = request.node.get_closest_marker("cluster")
+    with ChaosCluster(conf=_settings(request), **(shape.kwargs if shape else {})) as started:
+        yield started
+
+
+@pytest.fixture
+def sc(request: pytest.FixtureRequest) -> "Iterator[SparkContext]":
+    """A new SparkContext on `local[2]`, or the cluster's if the test has that fixture too."""
+    from ..api.conf import SparkConf
+    from ..api.context import SparkContext
+
+    if "cluster" in request.fixturenames:
+        yield request.getfixturevalue("cluster").context
+        return
+    with SparkContext(
+        conf=SparkConf().setMaster("local[2]").setAll(_settings(request).items())
+    ) as context:
+        yield context
