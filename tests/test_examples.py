@@ -1,0 +1,41 @@
+"""The examples give the right answers."""
+
+import pytest
+from support import ROOT
+
+
+def example(name):
+    return (ROOT / "examples" / name).read_text()
+
+
+def test_word_count_lists_the_most_common_words_first(submit, tmp_path):
+    (tmp_path / "text.txt").write_text("To be, or not\nto BE. To\n")
+    run = submit(example("word_count.py"), arguments=["text.txt"])
+    assert run.stdout.splitlines() == ["3 to", "2 be", "1 not", "1 or"]
+
+
+def test_pagerank_agrees_with_a_plain_loop(submit):
+    links = {
+        "home": ["docs", "blog"],
+        "docs": ["home"],
+        "blog": ["home", "docs"],
+        "about": ["home"],
+    }
+    ranks = dict.fromkeys(links, 1.0)
+    for _ in range(20):
+        ranks = {
+            page: 0.15 + 0.85 * sum(ranks[p] / len(to) for p, to in links.items() if page in to)
+            for page in links
+        }
+    expected = [f"{ranks[page]:.3f} {page}" for page in sorted(ranks, key=ranks.get, reverse=True)]
+    assert submit(example("pagerank.py")).stdout.splitlines() == expected
+
+
+@pytest.mark.parametrize(("arguments", "divisor"), [([], 10), (["3"], 3)])
+def test_join_squares_saves_the_multiples(submit, tmp_path, arguments, divisor):
+    run = submit(example("join_squares.py"), arguments=["out", *arguments])
+    expected = [str((x, 2 * x * x + 1)) for x in range(1000) if (2 * x * x + 1) % divisor == 0]
+    parts = sorted((tmp_path / "out" / "multiples").glob("part-*"))
+    assert "".join(part.read_text() for part in parts).splitlines() == expected
+    assert run.stdout == f"{len(expected)} of 1000 sums are multiples of {divisor}\n"
+    assert (tmp_path / "out" / "multiples" / "_SUCCESS").exists()
