@@ -1,0 +1,1 @@
+"""The query engine: parse, analyze, optimize, plan, generate and execute."""

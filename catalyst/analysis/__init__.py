@@ -1,0 +1,1 @@
+"""From syntax trees to typed plans, with Spark's names, types and errors."""

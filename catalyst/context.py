@@ -1,0 +1,40 @@
+"""What analysis knows of the session."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..configs.settings import Settings
+from . import settings as sql_settings
+from .errors import analysis_error
+
+if TYPE_CHECKING:
+    from .plans import Plan
+
+
+def _no_views(parts: tuple[str, ...]) -> "Plan":
+    raise analysis_error(
+        "TABLE_OR_VIEW_NOT_FOUND", f"There is no table or view `{'.'.join(parts)}`."
+    )
+
+
+@dataclass(frozen=True)
+class Context:
+    """A snapshot: later changes of the session do not reach a query that has been analyzed."""
+
+    settings: Settings = field(default_factory=Settings)
+    # A valid IANA name, or a fixed offset as `+05:30`.
+    zone: str = "UTC"
+    # Finds a view by its name, or raises.
+    view: Callable[[tuple[str, ...]], "Plan"] = _no_views
+    now_us: int = field(default_factory=lambda: time.time_ns() // 1000)
+
+    @property
+    def ansi(self) -> bool:
+        """Whether invalid input is an error."""
+        return self.settings[sql_settings.ANSI]
+
+    def key(self, name: str) -> str:
+        """A name in the form in which names are compared."""
+        return name if self.settings[sql_settings.CASE_SENSITIVE] else name.lower()

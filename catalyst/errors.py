@@ -1,0 +1,117 @@
+"""Errors that carry one of Spark's conditions, and the place in the query or script to blame."""
+
+import linecache
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..actors.failures import is_engine_frame
+from ..errors import PySparkException
+
+
+class ConditionError(PySparkException):
+    """An error with a condition such as `UNRESOLVED_COLUMN.WITH_SUGGESTION`."""
+
+    def __init__(self, condition: str, message: str, place: str = "") -> None:
+        super().__init__(condition, message, place)
+        self.condition, self.message, self.place = condition, message, place
+
+    def __str__(self) -> str:
+        return f"[{self.condition}] {self.message}" + (f"\n{self.place}" if self.place else "")
+
+    def getCondition(self) -> str:
+        """Spark's name for this kind of error."""
+        return self.condition
+
+    getErrorClass = getCondition
+
+    def getMessage(self) -> str:
+        """The text, with the condition in front."""
+        return f"[{self.condition}] {self.message}"
+
+
+class AnalysisException(ConditionError):
+    """A query is wrong, whatever the data."""
+
+
+class ParseException(AnalysisException):
+    """SQL text cannot be parsed."""
+
+
+class IllegalArgumentException(ConditionError):
+    """An argument has a value that cannot be used."""
+
+
+class NumberFormatException(IllegalArgumentException):
+    """Text is not a number."""
+
+
+class ArithmeticException(ConditionError):
+    """An overflow, or a division by zero."""
+
+
+class ArrayIndexOutOfBoundsException(ConditionError):
+    """An index is outside its array."""
+
+
+class DateTimeException(ConditionError):
+    """A value is not a valid date or time."""
+
+
+class SparkRuntimeException(ConditionError):
+    """Any other error that the data causes."""
+
+
+class Origin(NamedTuple):
+    """A span of SQL text, or else a line of the user's script."""
+
+    source: str
+    start: int
+    # None for a script: `source` is then its path, and `start` a line.
+    end: int | None = None
+
+    def __str__(self) -> str:
+        if self.end is None:
+            code = linecache.getline(self.source, self.start).strip()
+            return f"  at {self.source}:{self.start}: {code}"
+        line_start = self.source.rfind("\n", 0, self.start) + 1
+        line = self.source[line_start:].partition("\n")[0]
+        number, column = self.source.count("\n", 0, self.start) + 1, self.start - line_start
+        marks = "^" * max(min(self.end - self.start, len(line) - column), 1)
+        left = max(column - 60, 0)
+        shown = line[left : column + 100].replace("\t", " ")
+        pointer = " " * (column - left) + marks[:100]
+        return f"  at line {number}, position {column + 1}:\n  {shown}\n  {pointer}"
+
+
+def script_origin() -> Origin:
+    """The line of the user's script that is calling into minispark."""
+    frame = sys._getframe(1)
+    while is_engine_frame(frame) and frame.f_back:
+        frame = frame.f_back
+    return Origin(frame.f_code.co_filename, frame.f_lineno)
+
+
+def analysis_error(condition: str, message: str, origin: Origin | None = None) -> AnalysisException:
+    """An error to raise. The analyzer fills in the origin if none is given."""
+    return AnalysisException(condition, message, str(origin) if origin else "")
+
+
+def unsupported(what: str, origin: Origin | None = None) -> AnalysisException:
+    """The refusal of something that Spark can do and minispark cannot do right yet."""
+    return analysis_error("UNSUPPORTED_FEATURE", f"minispark does not support {what}.", origin)
+
+
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known names that are nearest to a wrong one."""
+    import difflib
+
+    def distance(name: str) -> float:
+        return -difflib.SequenceMatcher(None, wanted.lower(), name.lower()).ratio()
+
+    nearest = sorted(dict.fromkeys(known), key=distance)[:5]
+    return (
+        f" Did you mean one of these? {', '.join(f'`{name}`' for name in nearest)}"
+        if nearest
+        else ""
+    )

@@ -1,0 +1,1 @@
+"""Runs statements in tasks, with Arrow between them."""

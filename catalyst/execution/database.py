@@ -1,0 +1,88 @@
+"""This process's DuckDB: one database, set up so that it does only what a statement says."""
+
+import functools
+import itertools
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import duckdb
+from duckdb.func import FunctionNullHandling, PythonUDFType
+
+from ..codegen.values import duck_type
+from ..errors import ConditionError, Origin
+from ..expressions import Kernel
+from .runtime_errors import translate
+
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "threads": 1,
+    # Tasks name a folder of their own. The default is the working folder.
+    "temp_directory": "",
+}
+_SETUP = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"
+_PER_CONNECTION = "SET max_expression_depth = 100000"
+_KERNEL_NAME = re.compile(r"'(?:[^']|'')*'|kernel\d+_")
+
+_lock = threading.Lock()
+_registered: dict[Kernel, str] = {}
+_numbers = itertools.count()
+
+
+@functools.cache
+def _database() -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(config=_CONFIG)
+    database.execute(_SETUP)
+    return database
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    """A new connection. Each open result needs one of its own."""
+    with _lock:
+        connection = _database().cursor()
+    connection.execute(_PER_CONNECTION)
+    return connection
+
+
+def with_kernels(sql: str, kernels: Mapping[Kernel, str]) -> str:
+    """Register a statement's kernels, and return its text with the names that they have here."""
+    if not kernels:
+        return sql
+    names = {own: _register(kernel) for kernel, own in kernels.items()}
+    return _KERNEL_NAME.sub(lambda found: names.get(found[0], found[0]), sql)
+
+
+def _register(kernel: Kernel) -> str:
+    with _lock:
+        if kernel not in _registered:
+            name = f"minispark_{next(_numbers)}"
+            _database().create_function(
+                name,
+                lambda *arrays: _run_kernel(kernel, arrays),
+                [_database().sqltype(duck_type(kind)) for kind in kernel.takes],
+                _database().sqltype(duck_type(kernel.returns)),
+                type=PythonUDFType.ARROW,
+                null_handling=FunctionNullHandling.SPECIAL,
+            )
+            _registered[kernel] = name
+        return _registered[kernel]
+
+
+def _run_kernel(kernel: Kernel, arrays: Sequence[Any]) -> Any:
+    try:
+        return kernel.function(*kernel.constants, *arrays)
+    except ConditionError as error:
+        # DuckDB keeps only the text, so it takes the form of a guard's.
+        raise ValueError(f"@@[{error.condition}] {error.message}@@") from None
+
+
+def fetch_all(sql: str, kernels: Mapping[Kernel, str], origins: Sequence[Origin | None]) -> Any:
+    """The whole result of a small statement, as an Arrow table."""
+    with connect() as connection:
+        try:
+            return connection.sql(with_kernels(sql, kernels)).to_arrow_table()
+        except duckdb.Error as error:
+            raise translate(str(error), origins) or error from None

@@ -1,0 +1,1 @@
+"""Rules that rewrite a plan into a cheaper one, one idea a file."""

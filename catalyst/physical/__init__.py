@@ -1,0 +1,1 @@
+"""Cuts a plan into stages, and chooses how to join."""

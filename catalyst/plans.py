@@ -1,0 +1,348 @@
+"""Logical plans: immutable trees of relational operators over typed columns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+
+from .expressions import Alias, Attribute, Expr, Named, SortKey
+from .syntax import JoinKind
+from .types import StructField, StructType
+
+T = TypeVar("T")
+
+
+class ColumnFacts(NamedTuple):
+    """What is known of a column's values. The bounds are as in a `Literal`."""
+
+    low: Any = None
+    high: Any = None
+    distinct: float | None = None
+    # The average size of a value, as Arrow data.
+    width: float | None = None
+
+
+class Source(Protocol):
+    """A table. `catalyst/sources/source.py` says how its rows are read."""
+
+    @property
+    def schema(self) -> StructType: ...
+
+    def describe(self) -> str: ...
+
+    def row_count(self, filters: "Sequence[Expr]", columns: Mapping[int, int]) -> float:
+        """The rows that a scan has to look at. `columns` maps ids to positions in the schema."""
+
+    def facts(self, position: int) -> ColumnFacts: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """Plans compare by identity. A rule that changes nothing returns the plan that it was given."""
+
+    # The names of the fields that hold child plans, and of those that hold expressions.
+    _inputs: ClassVar[tuple[str, ...]] = ("child",)
+    _terms: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def output(self) -> tuple[Attribute, ...]:
+        """The columns."""
+        state = vars(self)
+        if "_output" not in state:
+            state["_output"] = self._columns()
+        return state["_output"]  # type: ignore[no-any-return]
+
+    @property
+    def ids(self) -> frozenset[int]:
+        """The ids of the columns."""
+        return self.memo("ids", lambda: frozenset([column.id for column in self.output]))
+
+    @property
+    def children(self) -> "tuple[Plan, ...]":
+        """The plans whose rows this one takes."""
+        return tuple([getattr(self, name) for name in self._inputs])
+
+    @property
+    def expressions(self) -> list[Expr]:
+        """The expressions that this operator evaluates."""
+        found: list[Expr] = []
+        for name in self._terms:
+            value = getattr(self, name)
+            found += value if isinstance(value, tuple) else () if value is None else (value,)
+        return found
+
+    @property
+    def schema(self) -> StructType:
+        """The columns as a type."""
+        return StructType(
+            [StructField(c.name, c.type, c.nullable, dict(c.metadata or {})) for c in self.output]
+        )
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return self.children[0].output
+
+    def memo(self, key: str, compute: Callable[[], T]) -> T:
+        """Something derived from this plan, computed once."""
+        known = vars(self).setdefault("_memo", {})
+        if key not in known:
+            known[key] = compute()
+        return known[key]  # type: ignore[no-any-return]
+
+    def changed(self, **fields: Any) -> Self:
+        """A copy with other fields."""
+        copy = object.__new__(type(self))
+        state = vars(copy)
+        state.update(vars(self), **fields)
+        state.pop("_output", None)
+        state.pop("_memo", None)
+        return copy
+
+    def with_children(self, children: "Sequence[Plan]") -> Self:
+        """The same operator over other plans; itself if they are the same."""
+        if all(old is new for old, new in zip(self.children, children, strict=True)):
+            return self
+        return self.changed(**dict(zip(self._inputs, children, strict=True)))
+
+    def map_children(self, function: "Callable[[Plan], Plan]") -> Self:
+        """The operator over `function` of each child."""
+        return self.with_children([function(child) for child in self.children])
+
+    def map_expressions(self, function: Callable[[Expr], Expr]) -> Self:
+        """The operator with `function` of each of its expressions; itself if none has changed."""
+        changes: dict[str, object] = {}
+        for name in self._terms:
+            value = getattr(self, name)
+            if isinstance(value, tuple):
+                mapped = [function(expr) for expr in value]
+                if any(old is not new for old, new in zip(value, mapped, strict=True)):
+                    changes[name] = tuple(mapped)
+            elif value is not None and (single := function(value)) is not value:
+                changes[name] = single
+        return self.changed(**changes) if changes else self
+
+    def walk(self) -> "Iterator[Plan]":
+        """This plan and all below it, parents first, each once. Subqueries are not entered."""
+        stack: list[Plan] = [self]
+        seen = set()
+        while stack:
+            if (plan := stack.pop()) not in seen:
+                seen.add(plan)
+                yield plan
+                stack += reversed(plan.children)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Leaf(Plan):
+    """A plan with no input."""
+
+    _inputs = ()
+    columns: tuple[Attribute, ...]
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return self.columns
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scan(Leaf):
+    """The columns at some positions of a source. It applies the filters, to those columns."""
+
+    _terms = ("filters",)
+    source: Source
+    positions: tuple[int, ...]
+    filters: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Values(Leaf):
+    """Rows of constants, of exactly the columns' types."""
+
+    rows: tuple[tuple[Expr, ...], ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Range(Leaf):
+    numbers: range
+    partitions: int | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Project(Plan):
+    _terms = ("items",)
+    items: tuple[Named, ...]
+    child: Plan
+    # For name resolution only: items that `*` leaves out, as the sides of a join's USING column.
+    hidden: tuple[Attribute, ...] = ()
+    # For name resolution only: the new ids of columns that both sides of a self-join had.
+    renamed: Mapping[int, Attribute] = field(default_factory=dict)
+    # For name resolution only: a name that is not found here is not looked for in the child.
+    sealed: bool = False
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return tuple([item.attribute for item in self.items])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Filter(Plan):
+    _terms = ("condition",)
+    condition: Expr
+    child: Plan
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Join(Plan):
+    """With `outer` columns, the right side is lateral: it sees each as the value of its binding."""
+
+    _inputs = ("left", "right")
+    _terms = ("condition", "bindings")
+    left: Plan
+    right: Plan
+    kind: JoinKind
+    condition: Expr | None = None
+    mark: Attribute | None = None
+    # The strategy that the user asked for on each side, as the name of its hint.
+    hints: tuple[str | None, str | None] = (None, None)
+    outer: tuple[Attribute, ...] = ()
+    bindings: tuple[Expr, ...] = ()
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        left, right = self.left.output, self.right.output
+        if self.kind in (JoinKind.SEMI, JoinKind.ANTI) or self.mark:
+            return (*left, self.mark) if self.mark else left
+        if self.kind in (JoinKind.RIGHT, JoinKind.FULL):
+            left = _nullable(left)
+        return left + (_nullable(right) if self.kind in (JoinKind.LEFT, JoinKind.FULL) else right)
+
+
+def _nullable(columns: tuple[Attribute, ...]) -> tuple[Attribute, ...]:
+    return tuple(
+        [column if column.nullable else column.changed(nullable=True) for column in columns]
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Aggregate(Plan):
+    """The keys, then the aggregates, each an `AggregateCall`. Without keys there is one row."""
+
+    _terms = ("keys", "aggregates")
+    keys: tuple[Named, ...]
+    aggregates: tuple[Alias, ...]
+    child: Plan
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return tuple([item.attribute for item in (*self.keys, *self.aggregates)])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Window(Plan):
+    """The child's columns, then some `WindowCall`s that are all partitioned alike."""
+
+    _terms = ("calls",)
+    calls: tuple[Alias, ...]
+    child: Plan
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return (*self.child.output, *[call.attribute for call in self.calls])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Generate(Plan):
+    """Each row once for each element of an array. If `outer`, a row with none gets nulls."""
+
+    _terms = ("array",)
+    array: Expr
+    position: Attribute
+    element: Attribute
+    outer: bool
+    child: Plan
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return (*self.child.output, self.position, self.element)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Numbered(Plan):
+    """The child's columns, then the value of `Ordinal` for each row."""
+
+    ordinal: Attribute
+    child: Plan
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return (*self.child.output, self.ordinal)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sort(Plan):
+    _terms = ("keys",)
+    keys: tuple[SortKey, ...]
+    child: Plan
+    # False sorts each partition by itself.
+    total: bool = True
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Limit(Plan):
+    count: int | None
+    child: Plan
+    offset: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Union(Plan):
+    """All the rows of the inputs, whose columns have the types of `columns`, by position."""
+
+    columns: tuple[Attribute, ...]
+    inputs: tuple[Plan, ...]
+
+    @property
+    def children(self) -> tuple[Plan, ...]:
+        return self.inputs
+
+    def with_children(self, children: Sequence[Plan]) -> Self:
+        same = all(old is new for old, new in zip(self.inputs, children, strict=True))
+        return self if same else self.changed(inputs=tuple(children))
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return self.columns
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Repartition(Plan):
+    """By the hash of `keys`, by their ranges if they are `SortKey`s, or else evenly.
+
+    Without `shuffle`, neighbouring partitions are joined. Without a count, the planner chooses.
+    """
+
+    _terms = ("keys",)
+    count: int | None
+    keys: tuple[Expr, ...]
+    child: Plan
+    shuffle: bool = True
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hinted(Plan):
+    """BROADCAST, MERGE, SHUFFLE_HASH or SHUFFLE_REPLICATE_NL, for the next join above."""
+
+    strategy: str
+    child: Plan
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PreviousLevel(Leaf):
+    """In the step of the `Recursion` with this token, the rows of the level before."""
+
+    token: object
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recursion(Plan):
+    """The rows of the anchor, and of the step applied again and again until it gives none."""
+
+    _inputs = ("anchor", "step")
+    columns: tuple[Attribute, ...]
+    anchor: Plan
+    step: Plan
+    token: object
+    max_levels: int | None
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return self.columns

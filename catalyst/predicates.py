@@ -1,0 +1,96 @@
+"""The boolean operators that the optimizer takes apart and puts together.
+
+Their operands have the right types already. A `Call` has one of these operators only if it means
+just that: `and`, `or`, `not`, `isnull`, `isnotnull`, `in`, and the comparisons.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from .expressions import FALSE, TRUE, Call, Expr
+from .types import BOOLEAN
+
+_COMPARISONS = {"=": "=", "<=>": "IS NOT DISTINCT FROM", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+# The operator that says the same with the operands exchanged.
+MIRRORED = {"=": "=", "<=>": "<=>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def compare(operator: str, left: Expr, right: Expr) -> Call:
+    """A comparison of two values of one type."""
+    nullable = operator != "<=>" and (left.nullable or right.nullable)
+    sql = f"{{0}} {_COMPARISONS[operator]} {{1}}"
+    return Call(
+        operator,
+        (left, right),
+        BOOLEAN,
+        nullable,
+        sql,
+        text=f"({left.text} {operator} {right.text})",
+    )
+
+
+def negate(operand: Expr) -> Call:
+    """NOT."""
+    return Call(
+        "not", (operand,), BOOLEAN, operand.nullable, "NOT {0}", text=f"(NOT {operand.text})"
+    )
+
+
+def is_null(operand: Expr) -> Call:
+    """IS NULL."""
+    return Call(
+        "isnull", (operand,), BOOLEAN, False, "{0} IS NULL", text=f"({operand.text} IS NULL)"
+    )
+
+
+def is_not_null(operand: Expr) -> Call:
+    """IS NOT NULL."""
+    return Call(
+        "isnotnull",
+        (operand,),
+        BOOLEAN,
+        False,
+        "{0} IS NOT NULL",
+        text=f"({operand.text} IS NOT NULL)",
+    )
+
+
+def _connect(operator: str, operands: Sequence[Expr], neutral: Expr) -> Expr:
+    if len(operands) < 2:
+        return operands[0] if operands else neutral
+    word = f" {operator.upper()} "
+    sql = word.join(f"{{{position}}}" for position in range(len(operands)))
+    text = f"({word.join(operand.text for operand in operands)})"
+    return Call(
+        operator, tuple(operands), BOOLEAN, any(o.nullable for o in operands), sql, text=text
+    )
+
+
+def _operands(operator: str, exprs: Iterable[Expr]) -> list[Expr]:
+    found, stack = [], list(exprs)[::-1]
+    while stack:
+        expr = stack.pop()
+        if isinstance(expr, Call) and expr.operator == operator:
+            stack += reversed(expr.args)
+        else:
+            found.append(expr)
+    return found
+
+
+def conjuncts(expr: Expr | None) -> list[Expr]:
+    """The conditions that must all hold."""
+    return [] if expr is None else [each for each in _operands("and", [expr]) if each != TRUE]
+
+
+def disjuncts(expr: Expr) -> list[Expr]:
+    """The conditions of which one must hold."""
+    return _operands("or", [expr])
+
+
+def all_of(conditions: Iterable[Expr]) -> Expr:
+    """AND, of any number of operands."""
+    return _connect("and", _operands("and", conditions), TRUE)
+
+
+def any_of(conditions: Iterable[Expr]) -> Expr:
+    """OR, of any number of operands."""
+    return _connect("or", _operands("or", conditions), FALSE)

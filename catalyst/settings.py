@@ -1,0 +1,53 @@
+"""The settings of a SQL session. They are rows of the same table as the others."""
+
+from ..configs.table import Setting
+from ..configs.units import boolean, integer, number, size
+
+
+def _threshold(text: str) -> int:
+    return -1 if text.startswith("-") and size()(text[1:]) >= 0 else size()(text)
+
+
+# fmt: off
+ANSI = Setting("spark.sql.ansi.enabled", boolean, "true",
+    "Invalid input to an operator or a cast raises an error instead of giving null.")
+CASE_SENSITIVE = Setting("spark.sql.caseSensitive", boolean, "false",
+    "Whether names must match in letter case.")
+TIME_ZONE = Setting("spark.sql.session.timeZone", str, None,
+    "The zone in which timestamps are parsed and shown. Unset, it is the machine's.")
+SHUFFLE_PARTITIONS = Setting("spark.sql.shuffle.partitions", integer(1), None,
+    "Partitions after each exchange. Unset, they follow the data's size, and data that one "
+    "executor holds is not exchanged at all.")
+LEAF_PARALLELISM = Setting("spark.sql.leafNodeDefaultParallelism", integer(1), None,
+    "Partitions of `range`, `VALUES` and `createDataFrame`. Unset, they follow the data's size.")
+MAX_PARTITION_BYTES = Setting("spark.sql.files.maxPartitionBytes", size("b", 1), None,
+    "The most file bytes in one scan task. Unset, each executor gets an equal share.")
+BROADCAST_THRESHOLD = Setting("spark.sql.autoBroadcastJoinThreshold", _threshold, "64m",
+    "The largest side of a join, as Arrow data, that is sent to every task; -1 for none.")
+PREFER_SORT_MERGE = Setting("spark.sql.join.preferSortMergeJoin", boolean, "false",
+    "Joins by sorting where it would otherwise build a hash table for each partition.")
+ADAPTIVE = Setting("spark.sql.adaptive.enabled", boolean, "true",
+    "Plans each stage from the real sizes of those before it.")
+COALESCE_PARTITIONS = Setting("spark.sql.adaptive.coalescePartitions.enabled", boolean, "true",
+    "Gives neighbouring small partitions to one task.")
+ADVISORY_BYTES = Setting("spark.sql.adaptive.advisoryPartitionSizeInBytes", size("b", 1), "256m",
+    "The size that merged and split partitions aim for.")
+SKEW_JOIN = Setting("spark.sql.adaptive.skewJoin.enabled", boolean, "true",
+    "Splits a partition of a join that is much larger than the others.")
+SKEW_FACTOR = Setting("spark.sql.adaptive.skewJoin.skewedPartitionFactor", number(1, 1e9), "3",
+    "A partition is skewed at this many times the median.")
+SKEW_BYTES = Setting("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", size(), "16m",
+    "No smaller partition counts as skewed.")
+RUNTIME_FILTERS = Setting("spark.sql.optimizer.runtime.bloomFilter.enabled", boolean, "true",
+    "Before a large side of a join is shuffled, drops its rows whose keys the small side lacks.")
+EXCHANGE_REUSE = Setting("spark.sql.exchange.reuse", boolean, "true",
+    "Computes identical exchanges of a query once.")
+EXCLUDED_RULES = Setting("spark.sql.optimizer.excludedRules", str, "",
+    "Optimizer rules to leave out, by name, with commas between them; `*` is all.")
+RECURSION_LIMIT = Setting("spark.sql.cteRecursionLevelLimit", integer(-1), "100",
+    "The most levels of a recursive query; -1 lifts the limit.")
+PIVOT_MAX_VALUES = Setting("spark.sql.pivotMaxValues", integer(1), "10000",
+    "The most values that `pivot` finds by itself.")
+PARQUET_CODEC = Setting("spark.sql.parquet.compression.codec", str, "snappy",
+    "The compression of written Parquet files.")
+# fmt: on

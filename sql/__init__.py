@@ -1,0 +1,1 @@
+"""SparkSession, DataFrame and Column."""
