@@ -94,3 +94,14 @@ def all_of(conditions: Iterable[Expr]) -> Expr:
 def any_of(conditions: Iterable[Expr]) -> Expr:
     """OR, of any number of operands."""
     return _connect("or", _operands("or", conditions), FALSE)
+
+
+def choose(condition: Expr, then: Expr, otherwise: Expr | None = None) -> Call:
+    """One of two values of the same type; without a second, null."""
+    if otherwise is None:
+        return Call(
+            "when", (condition, then), then.type, True, "CASE WHEN {0} THEN {1} END", text=then.text
+        )
+    nullable = then.nullable or otherwise.nullable
+    sql = "CASE WHEN {0} THEN {1} ELSE {2} END"
+    return Call("when", (condition, then, otherwise), then.type, nullable, sql, text=then.text)

@@ -51,6 +51,8 @@ class Star(NamedTuple):
     excluded: tuple[Name, ...] = ()
     origin: Origin | None = None
     pattern: str | None = None
+    # `df["*"]`: only the columns of that plan.
+    of: Plan | None = None
 
 
 class Function(NamedTuple):

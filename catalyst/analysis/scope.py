@@ -1,0 +1,121 @@
+"""What names mean at some point of a plan."""
+
+import re
+from collections.abc import Sequence
+
+from .. import syntax
+from ..context import Context
+from ..errors import analysis_error, suggestion, unsupported
+from ..expressions import Attribute, Expr, Literal
+from ..functions.access import extract, field_at
+from ..plans import Plan
+from ..types import STRING, StructType
+from . import self_joins
+from .reach import hidden_columns, index_of
+
+
+class Scope:
+    """Columns that names are looked up in."""
+
+    def __init__(self, context: Context, plan: Plan) -> None:
+        self._context = context
+        self._plan = plan
+        self._hidden = hidden_columns(plan)
+
+    def find(self, name: syntax.Name) -> Expr | None:
+        """A column, or a part of one. A table's name wins over a struct's."""
+        parts, index = name.parts, index_of(self._plan)
+        for length in range(min(len(parts) - 1, 2), -1, -1):
+            spelled, qualifier = parts[length], parts[:length]
+            candidates = (*index.get(spelled.lower(), ()), *(self._hidden if length else ()))
+            matches = {
+                column.id: column
+                for column in candidates
+                if self._same(column.name, spelled) and self._is_in(column, qualifier)
+            }
+            if len(matches) > 1:
+                options = ", ".join(
+                    f"`{'.'.join((*c.qualifier, c.name))}`" for c in matches.values()
+                )
+                message = f"`{'.'.join(parts)}` could be any of {options}."
+                raise analysis_error("AMBIGUOUS_REFERENCE", message, name.origin)
+            for column in matches.values():
+                found: Expr = (
+                    column if column.text == spelled else column.changed(name=spelled, text=spelled)
+                )
+                return with_fields(self._context, found, name, length + 1)
+        return None
+
+    def expand(self, star: syntax.Star) -> list[Expr]:
+        """The columns or the fields that a star stands for, each with its name as its text."""
+        columns = self._plan.output
+        found: list[Expr] = list(columns)
+        if star.of is not None:
+            bound = [syntax.BoundColumn(column, star.of, star.origin) for column in star.of.output]
+            found = [self_joins.the_one(self._plan, each) for each in bound]
+        elif star.qualifier:
+            found = [
+                c for c in (*self._hidden, *columns) if self._is_in(c, star.qualifier)
+            ] or self._fields(star)
+        if star.pattern is not None:
+            flags = re.IGNORECASE if self._same("a", "A") else re.NOFLAG
+            found = [column for column in found if re.fullmatch(star.pattern, column.text, flags)]
+        for name in star.excluded:
+            unwanted = self.find(name)
+            kept = [
+                c
+                for c in found
+                if c != unwanted and not (unwanted is None and self._is_named(c, name))
+            ]
+            if len(kept) == len(found):
+                raise (
+                    self.unresolved(name)
+                    if unwanted is None
+                    else unsupported("EXCEPT of a nested field", name.origin)
+                )
+            found = kept
+        return found
+
+    def unresolved(self, name: syntax.Name) -> Exception:
+        """The error for a name that means nothing."""
+        known = [
+            c.name if len(name.parts) == 1 else ".".join((*c.qualifier, c.name))
+            for c in self._plan.output
+        ]
+        spelled = ".".join(name.parts)
+        condition = (
+            "UNRESOLVED_COLUMN.WITH_SUGGESTION" if known else "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+        )
+        return analysis_error(
+            condition, f"There is no column `{spelled}`.{suggestion(spelled, known)}", name.origin
+        )
+
+    def _fields(self, star: syntax.Star) -> list[Expr]:
+        struct, spelled = (
+            self.find(syntax.Name(star.qualifier, star.origin)),
+            ".".join(star.qualifier),
+        )
+        if struct is None:
+            message = f"There is no table or struct `{spelled}` for `{spelled}.*`."
+            raise analysis_error("CANNOT_RESOLVE_STAR_EXPAND", message, star.origin)
+        if not isinstance(struct.type, StructType):
+            message = f"`{spelled}` is a {struct.type.simpleString()}, and only a struct has `.*`."
+            raise analysis_error("_LEGACY_ERROR_TEMP_1050", message, star.origin)
+        return [field_at(struct, n).changed(text=name) for n, name in enumerate(struct.type.names)]
+
+    def _is_named(self, column: Expr, name: syntax.Name) -> bool:
+        return len(name.parts) == 1 and self._same(column.text, name.parts[0])
+
+    def _same(self, left: str, right: str) -> bool:
+        return left == right or self._context.key(left) == self._context.key(right)
+
+    def _is_in(self, column: Attribute, qualifier: Sequence[str]) -> bool:
+        own = column.qualifier[len(column.qualifier) - len(qualifier) :]
+        return len(own) == len(qualifier) and all(map(self._same, own, qualifier))
+
+
+def with_fields(context: Context, value: Expr, name: syntax.Name, used: int) -> Expr:
+    """A value, and then the parts of a name that are left after the first `used`."""
+    for part in name.parts[used:]:
+        value = extract(context, value, Literal(part, STRING, text=part), name.origin)
+    return value

@@ -1,0 +1,309 @@
+"""From the syntax of an expression to its typed form."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from .. import syntax
+from ..errors import AnalysisException, analysis_error, unsupported
+from ..expressions import (
+    Expr,
+    Has,
+    Lambda,
+    Literal,
+    SortKey,
+    Variable,
+)
+from ..functions import registry
+from ..functions.access import extract
+from ..functions.casts import cast
+from ..functions.coercion import coerce, orderable
+from ..functions.constants import constant_value, folded
+from ..plans import Plan
+from ..predicates import compare
+from ..types import BOOLEAN, INT, STRING, DataType, NullType
+from . import self_joins
+from .aggregate_calls import filtered, own_aggregates
+from .naming import given_name, literal_text
+from .scope import Scope, with_fields
+from .subqueries import resolve_subquery
+from .windows import resolve_window
+
+if TYPE_CHECKING:
+    from .analyzer import Analyzer
+
+Lookup = Callable[[syntax.Name], Expr | None]
+
+# SQL lets these be written without parentheses.
+_BARE_FUNCTIONS = {
+    "current_date",
+    "current_timestamp",
+    "current_user",
+    "user",
+    "session_user",
+    "grouping__id",
+}
+
+
+class OuterColumnNeeded(AnalysisException):
+    """`Column.outer()` was used, so the DataFrame can only be analyzed as a subquery."""
+
+
+class Resolver:
+    """Names mean lambda parameters, then what `first` finds, then columns, then what `last` finds."""
+
+    def __init__(
+        self,
+        analyzer: "Analyzer",
+        plan: Plan,
+        first: Lookup | None = None,
+        last: Lookup | None = None,
+    ) -> None:
+        self.analyzer = analyzer
+        self.context = analyzer.context
+        self.plan = plan
+        self.scope = Scope(self.context, plan)
+        self._first = first
+        self._last = last
+        self._lambdas: list[dict[str, Variable]] = []
+        # How many names `first` and `last` have answered.
+        self.borrowed = 0
+        # Whether `last` finds the aliases of the select list that is being resolved.
+        self.lateral_aliases = False
+        self.find_dropped: Callable[[syntax.BoundColumn], list[Expr]] = lambda _: []
+
+    def resolve(self, term: syntax.Term) -> Expr:
+        """The typed expression. An error that has no place yet gets that of the term."""
+        try:
+            return self._resolve(term)
+        except AnalysisException as error:
+            if not error.place and (origin := getattr(term, "origin", None)):
+                error.place = str(origin)
+            raise
+
+    def condition(
+        self, term: syntax.Term, error: str = "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"
+    ) -> Expr:
+        """An expression that must be boolean."""
+        expr = self.resolve(term)
+        if expr.type != BOOLEAN and not isinstance(expr.type, NullType):
+            message = f"The condition `{expr.text}` is a {expr.type.simpleString()}, not a boolean."
+            raise analysis_error(error, message, getattr(term, "origin", None))
+        return coerce(self.context, expr, BOOLEAN)
+
+    def sort_key(self, term: syntax.Term, value: Expr | None = None) -> SortKey:
+        """A term of an ORDER BY, for `value` if that has been resolved already."""
+        ordering = term if isinstance(term, syntax.Ordering) else syntax.Ordering(term)
+        value = value or self.resolve(ordering.child)
+        nulls_first = ordering.ascending if ordering.nulls_first is None else ordering.nulls_first
+        text = f"{value.text} {'ASC' if ordering.ascending else 'DESC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
+        return SortKey(orderable(value), ordering.ascending, nulls_first, text=text)
+
+    def find(self, name: syntax.Name) -> Expr | None:
+        """What a name means here, or in a query around this one."""
+        if name.outer:
+            if self.analyzer.outer is None:
+                raise OuterColumnNeeded(
+                    "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
+                    f"`{'.'.join(name.parts)}` is an outer column, so this DataFrame is only "
+                    "valid as a subquery.",
+                )
+            return self.analyzer.outer(name._replace(outer=False))
+        for parameters in reversed(self._lambdas):
+            if variable := parameters.get(self.context.key(name.parts[0])):
+                return with_fields(self.context, variable, name, 1)
+        found = (
+            self._borrow(self._first, name)
+            or self.scope.find(name)
+            or self._borrow(self._last, name)
+        )
+        if found is None and self.analyzer.outer:
+            return self.analyzer.outer(name)
+        return found
+
+    def _borrow(self, lookup: Lookup | None, name: syntax.Name) -> Expr | None:
+        found = lookup(name) if lookup else None
+        self.borrowed += found is not None
+        return found
+
+    def _resolve(self, term: syntax.Term) -> Expr:
+        match term:
+            case Expr():
+                return term
+            case syntax.Name():
+                return self._name(term)
+            case syntax.Function():
+                return self._function(term)
+            case syntax.BoundColumn():
+                return self._bound(term)[0]
+            case syntax.Cast(child, to, lenient, origin):
+                return cast(self.context, self.resolve(child), to, lenient=lenient, origin=origin)
+            case syntax.TypedLiteral():
+                return self._typed_literal(term)
+            case syntax.Extract(child, key, origin):
+                return extract(self.context, self.resolve(child), self.resolve(key), origin)
+            case syntax.Aliased(child, names):
+                inner = self.resolve(child)
+                return inner.changed(text=f"{inner.text} AS {names[0]}")
+            case syntax.Over():
+                return resolve_window(self, term)
+            case syntax.SubqueryTerm():
+                return resolve_subquery(self, term)
+            case syntax.Star():
+                raise analysis_error("INVALID_USAGE_OF_STAR_OR_REGEX", "`*` cannot be used here.")
+            case syntax.LambdaTerm():
+                raise analysis_error(
+                    "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
+                    "A lambda cannot be used here.",
+                )
+        raise analysis_error("INTERNAL_ERROR", "asc() and desc() can only be used to sort.")
+
+    def _name(self, name: syntax.Name) -> Expr:
+        if (found := self.find(name)) is not None:
+            return found
+        word = name.parts[0].lower()
+        if len(name.parts) == 1 and word in _BARE_FUNCTIONS:
+            return registry.apply(self.context, word.replace("__", "_"), origin=name.origin)
+        raise self.scope.unresolved(name)
+
+    def _bound(self, column: syntax.BoundColumn, most: int = 1) -> Sequence[Expr]:
+        found: Sequence[Expr] = self_joins.candidates(self.plan, column) or self.find_dropped(
+            column
+        )
+        if len(found) > most:
+            raise self_joins.ambiguous(column)
+        if not found:
+            raise self_joins.missing(self.plan, column)
+        return found
+
+    def _typed_literal(self, literal: syntax.TypedLiteral) -> Expr:
+        text = Literal(literal.text, STRING, text=literal.text)
+        parsed = folded(cast(self.context, text, literal.type, lenient=True))
+        kind = literal.type.simpleString().upper()
+        if constant_value(parsed, "A literal") is None:
+            raise analysis_error(
+                "INVALID_TYPED_LITERAL", f"'{literal.text}' is not a valid {kind}."
+            )
+        if not isinstance(parsed, Literal):
+            parsed = Literal(constant_value(parsed, "A literal"), literal.type)
+        return parsed.changed(text=f"{kind} '{literal_text(self.context, parsed)}'")
+
+    def _function(self, call: syntax.Function) -> Expr:
+        if same_column := self._across_self_join(call):
+            return same_column
+        borrowed = self.borrowed
+        result, args = self.invoke(call)
+        own = own_aggregates(result, args)
+        if own and self.borrowed > borrowed and self._first:
+            # Inside an aggregate, a name means the source's column and not the select list's.
+            first, last = self._first, self._last
+            self._first, self._last = None, first
+            try:
+                result, args = self.invoke(call)
+            finally:
+                self._first, self._last = first, last
+            own = own_aggregates(result, args)
+        for aggregate in own:
+            if aggregate.needs_window:
+                raise analysis_error(
+                    "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", f"`{result.text}` needs an OVER clause."
+                )
+            if any(child.has(Has.AGGREGATE | Has.WINDOW) for child in aggregate.children):
+                message = f"`{result.text}` has an aggregate or a window function inside it. Use a subquery."
+                raise analysis_error("NESTED_AGGREGATE_FUNCTION", message)
+            if aggregate.has(Has.OUTER) and not aggregate.references:
+                raise unsupported("an aggregate of only the outer query's columns in a subquery")
+        return result
+
+    def invoke(self, call: syntax.Function) -> tuple[Expr, list[Expr]]:
+        """A call with its FILTER applied, and its arguments."""
+        args, names = self._arguments(call)
+        within_group = tuple([self.sort_key(ordering) for ordering in call.within_group])
+        at = registry.Invocation(
+            call.name, self.context, call.origin, call.distinct, call.ignore_nulls, within_group
+        )
+        if call.name == "struct":
+            named = [
+                arg.changed(text=name or f"col{n}")
+                for n, (arg, name) in enumerate(zip(args, names, strict=True), 1)
+            ]
+            return registry.invoke(at, named).changed(
+                text=f"struct({', '.join(arg.text for arg in args)})"
+            ), args
+        result = registry.invoke(at, args)
+        if call.filter is not None:
+            condition = self.condition(call.filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN")
+            if not own_aggregates(result, args):
+                message = f"`{call.name}` is not an aggregate, so it cannot have a FILTER."
+                raise analysis_error("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message)
+            text = f"{result.text} FILTER (WHERE {condition.text})"
+            result = filtered(result, condition, own_aggregates(result, args)).changed(text=text)
+        return result, args
+
+    def _arguments(self, call: syntax.Function) -> tuple[list[Expr], list[str | None]]:
+        args: list[Expr] = []
+        names: list[str | None] = []
+        for term in call.args:
+            if not isinstance(term, syntax.Star):
+                args.append(
+                    self._open(term) if isinstance(term, syntax.LambdaTerm) else self.resolve(term)
+                )
+                names.append(given_name(term))
+            elif (
+                call.name == "count"
+                and not call.distinct
+                and len(call.args) == 1
+                and not term.qualifier
+            ):
+                args.append(Literal(1, INT, text="1"))
+            else:
+                columns = self.scope.expand(term)
+                args += columns
+                names += [column.text for column in columns]
+        return args, names
+
+    def _across_self_join(self, call: syntax.Function) -> Expr | None:
+        """`df.a == df.a` in a self-join compares the two sides."""
+        if call.name in ("=", "<=>") and all(
+            isinstance(arg, syntax.BoundColumn) for arg in call.args
+        ):
+            left, right = call.args
+            assert isinstance(left, syntax.BoundColumn)
+            assert isinstance(right, syntax.BoundColumn)
+            if left.attribute == right.attribute and len(sides := self._bound(left, most=2)) == 2:
+                return compare(call.name, *sides)
+        return None
+
+    def _open(self, term: syntax.LambdaTerm) -> registry.OpenLambda:
+        def bind(offered: Sequence[tuple[DataType, bool]]) -> Lambda:
+            keys = [self.context.key(name) for name in term.parameters]
+            if len(keys) > len(offered):
+                message = (
+                    f"The lambda has {len(keys)} parameters, but gets {len(offered)} arguments."
+                )
+                raise analysis_error("INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH", message)
+            if len(set(keys)) < len(keys):
+                raise analysis_error(
+                    "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
+                    "Two parameters have one name.",
+                )
+            depth = len(self._lambdas)
+            variables = [
+                Variable(depth, n, *offered[n], text="namedlambdavariable()")
+                for n in range(len(keys))
+            ]
+            self._lambdas.append(dict(zip(keys, variables, strict=True)))
+            try:
+                body = self.resolve(term.body)
+            finally:
+                self._lambdas.pop()
+            if body.has(Has.SUBQUERY):
+                raise analysis_error(
+                    "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
+                    "A lambda cannot hold a subquery.",
+                )
+            text = f"lambdafunction({', '.join(each.text for each in (body, *variables))})"
+            vars(opened)["text"] = text  # The function's own name is made from it afterwards.
+            return Lambda(tuple(variables), body, text=text)
+
+        opened = registry.OpenLambda(len(term.parameters), bind)
+        return opened
