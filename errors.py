@@ -4,6 +4,13 @@
 class PySparkException(Exception):
     """The base of every error that minispark raises on purpose."""
 
+    def getCondition(self) -> str | None:
+        """Spark's name for this kind of error, if the message starts with one."""
+        condition, bracket, _ = str(self).partition("] ")
+        return condition[1:] if bracket and condition[:1] == "[" and condition.isupper() else None
+
+    getErrorClass = getCondition
+
 
 class PySparkValueError(PySparkException, ValueError):
     """An argument or a setting has a value that cannot be used."""
@@ -11,6 +18,18 @@ class PySparkValueError(PySparkException, ValueError):
 
 class PySparkTypeError(PySparkException, TypeError):
     """An argument or a key has a type that cannot be used."""
+
+
+class PySparkAttributeError(PySparkException, AttributeError):
+    """A DataFrame or a Row has no such column."""
+
+
+class PySparkIndexError(PySparkException, IndexError):
+    """A position is out of range."""
+
+
+class SparkNoSuchElementException(PySparkException):
+    """A setting has no value."""
 
 
 class PySparkRuntimeError(PySparkException, RuntimeError):

@@ -1,1 +1,7 @@
-"""SparkSession, DataFrame and Column."""
+"""DataFrames and SQL."""
+
+from .dataframe import DataFrame
+from .row import Row
+from .session import SparkSession
+
+__all__ = ["DataFrame", "Row", "SparkSession"]

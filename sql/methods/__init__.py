@@ -1,0 +1,1 @@
+"""The operations of a DataFrame, one family a file."""

@@ -1,0 +1,227 @@
+"""The SparkSession: where DataFrames and SQL start."""
+
+from __future__ import annotations
+
+import builtins
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NoReturn
+
+from ..api.conf import SparkConf
+from ..api.context import SparkContext
+from ..catalyst import plans, syntax
+from ..catalyst.analysis.analyzer import Analyzer
+from ..catalyst.context import Context
+from ..catalyst.errors import IllegalArgumentException, script_origin
+from ..catalyst.execution.engine import Engine, prepare_process
+from ..catalyst.expressions import new_column
+from ..catalyst.parser.names import split_name
+from ..catalyst.types import LONG
+from ..errors import PySparkRuntimeError
+from . import commands
+from .catalog import Catalog
+from .column import value_term
+from .conf import RuntimeConfig, check_setting, is_fixed_at_start, setting_text
+from .dataframe import DataFrame
+from .formatting import QueryFormatter
+from .refusals import lacking, refused, wrong_type
+from .views import View, Views
+
+
+class Experimental:
+    """`spark.experimental`. Append a rule to `extraOptimizations` and every query gets it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    @property
+    def extraOptimizations(self) -> list[Any]:
+        """The application's own optimizer rules."""
+        return self._engine.rules
+
+    @extraOptimizations.setter
+    def extraOptimizations(self, rules: Sequence[Any]) -> None:
+        self._engine.rules[:] = rules
+
+
+class _NewBuilder:
+    def __get__(self, instance: object, owner: type) -> SparkSession.Builder:
+        return SparkSession.Builder()
+
+
+class SparkSession:
+    """Settings and views of its own, over a SparkContext whose cache all its sessions share."""
+
+    class Builder:
+        """Gathers settings for `getOrCreate`."""
+
+        def __init__(self) -> None:
+            self._options: dict[str, str] = {}
+
+        def config(
+            self,
+            key: str | None = None,
+            value: Any = None,
+            conf: SparkConf | None = None,
+            *,
+            map: Mapping[str, Any] | None = None,
+        ) -> SparkSession.Builder:
+            """Set one value, or all those of a SparkConf or of a dict."""
+            given = dict(conf.getAll()) if conf else map if map is not None else {str(key): value}
+            self._options |= {k: setting_text(v) for k, v in given.items() if v is not None}
+            return self
+
+        def master(self, master: str) -> SparkSession.Builder:
+            """Set where the application runs."""
+            return self.config("spark.master", master)
+
+        def appName(self, name: str) -> SparkSession.Builder:
+            """Set the application's name."""
+            return self.config("spark.app.name", name)
+
+        def getOrCreate(self) -> SparkSession:
+            """The running session, with these settings applied to it, or else a new one."""
+            with SparkSession._lock:
+                session = SparkSession._running() or self.create()
+            for key, value in self._options.items():
+                if not is_fixed_at_start(key):
+                    session.conf.set(key, value)
+            return session
+
+        def create(self) -> SparkSession:
+            """A new session, on the running SparkContext if there is one."""
+            conf = SparkConf().setAll(self._options.items())
+            for key, value in conf.getAll():
+                check_setting(key, value)
+            prepare_process()
+            return SparkSession(SparkContext.getOrCreate(conf), options=self._options)
+
+        enableHiveSupport = refused("enableHiveSupport", "Hive")
+        remote = refused("remote", "Spark Connect")
+
+    builder = _NewBuilder()
+    _driver_only = True
+    _lock = threading.RLock()
+    _active: ClassVar[SparkSession | None] = None
+    # The engine and the global views of each running SparkContext.
+    _shared: ClassVar[weakref.WeakKeyDictionary[SparkContext, tuple[Engine, dict[str, View]]]] = (
+        weakref.WeakKeyDictionary()
+    )
+
+    def __init__(
+        self,
+        sparkContext: SparkContext,
+        jsparkSession: object = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.sparkContext = self._sc = sparkContext
+        given = {key: setting_text(value) for key, value in (options or {}).items()}
+        self.conf = RuntimeConfig(dict(sparkContext.getConf().getAll()) | given)
+        with SparkSession._lock:
+            if sparkContext not in self._shared:
+                self._shared.clear()
+                self._shared[sparkContext] = Engine(sparkContext), {}
+            self._engine, global_views = self._shared[sparkContext]
+            SparkSession._active = SparkSession._running() or self
+        self._views = Views(global_views, self._context)
+        self.catalog = Catalog(self)
+        self.experimental = Experimental(self._engine)
+
+    @staticmethod
+    def _running() -> SparkSession | None:
+        session = SparkSession._active
+        return session if session and session._sc is SparkContext._active_spark_context else None
+
+    @classmethod
+    def getActiveSession(cls) -> SparkSession | None:
+        """The session that `getOrCreate` would give, if it is running."""
+        return cls._running()
+
+    @classmethod
+    def active(cls) -> SparkSession:
+        """The running session, which there must be."""
+        if session := cls._running():
+            return session
+        raise PySparkRuntimeError("[NO_ACTIVE_OR_DEFAULT_SESSION] No SparkSession is running.")
+
+    def newSession(self) -> SparkSession:
+        """A session with settings and views of its own, and the same cache."""
+        return SparkSession(self._sc)
+
+    def stop(self) -> None:
+        """Stop the SparkContext, and so all its sessions."""
+        self._sc.stop()
+        with SparkSession._lock:
+            self._shared.pop(self._sc, None)
+            SparkSession._active = SparkSession._running()
+
+    def __enter__(self) -> SparkSession:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __reduce__(self) -> NoReturn:
+        raise PySparkRuntimeError("A SparkSession can only be used on the driver.")
+
+    @property
+    def version(self) -> str:
+        """The release of Spark whose answers minispark gives."""
+        return self._sc.version
+
+    def _context(self) -> Context:
+        return Context(self.conf._settings, self.conf._zone, self._views.find)
+
+    def _analyzer(self) -> Analyzer:
+        return Analyzer(self._context())
+
+    def sql(
+        self, sqlQuery: str, args: dict[str, Any] | list[Any] | None = None, **kwargs: Any
+    ) -> DataFrame:
+        """Run a statement. `args` are the values of `:name` or `?`; `kwargs` fill in `{name}`."""
+        from ..catalyst.parser.statements import parse_statement
+
+        formatter = QueryFormatter()
+        text = formatter.format(sqlQuery, **kwargs) if kwargs else sqlQuery
+        parameters: dict[str, syntax.Term] | list[syntax.Term] | None = None
+        if isinstance(args, dict):
+            parameters = {name: value_term(value) for name, value in args.items()}
+        elif isinstance(args, list):
+            parameters = [value_term(value) for value in args]
+        elif args is not None:
+            raise wrong_type("args", "a dict or a list", args)
+        statement = parse_statement(text, parameters)
+        return DataFrame(self, commands.run(self, statement, formatter.plans))
+
+    def table(self, tableName: str) -> DataFrame:
+        """The rows of a view."""
+        table = syntax.Table(split_name(tableName), script_origin())
+        return DataFrame(self, self._analyzer().query(table))
+
+    def range(
+        self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None
+    ) -> DataFrame:
+        """A column `id` with the numbers that Python's `range` gives."""
+        if step == 0 or (numPartitions is not None and numPartitions < 1):
+            message = "The step cannot be 0, and there must be at least one partition."
+            raise IllegalArgumentException("INVALID_PARAMETER_VALUE", message)
+        first, last = (0, start) if end is None else (start, end)
+        numbers = builtins.range(int(first), int(last), int(step))
+        return DataFrame(
+            self, plans.Range((new_column("id", LONG, False),), numbers, numPartitions)
+        )
+
+    @property
+    def readStream(self) -> NoReturn:
+        """Not supported."""
+        raise lacking("streaming")
+
+    streams = readStream
+
+    @property
+    def udf(self) -> NoReturn:
+        """Not supported."""
+        raise lacking("user-defined functions")
+
+    udtf = udf

@@ -1,0 +1,121 @@
+"""Spark's SQL settings that minispark does not act on, with Spark's defaults."""
+
+
+def _prefixed(defaults: dict[str, str | None]) -> dict[str, str | None]:
+    return {f"spark.sql.{name}": value for name, value in defaults.items()}
+
+
+# Any other value would change results, so it is refused.
+FIXED = _prefixed(
+    {
+        "allowNamedFunctionArguments": "true",
+        "ansi.doubleQuotedIdentifiers": "false",
+        "ansi.enforceReservedKeywords": "false",
+        "ansi.relationPrecedence": "false",
+        "binaryOutputStyle": None,
+        "chunkBase64String.enabled": "true",
+        "columnNameOfCorruptRecord": "_corrupt_record",
+        "decimalOperations.allowPrecisionLoss": "true",
+        "defaultCatalog": "spark_catalog",
+        "execution.pandas.convertToArrowArraySafely": "true",
+        "execution.pandas.inferPandasDictAsMap": "false",
+        "execution.pandas.structHandlingMode": "legacy",
+        "execution.pyspark.binaryAsBytes": "true",
+        "extensions": None,
+        "files.ignoreCorruptFiles": "false",
+        "files.ignoreInvalidPartitionPaths": "false",
+        "files.ignoreMissingFiles": "false",
+        "files.ignoredPathSegmentRegex": "^[._]",
+        "function.concatBinaryAsString": "false",
+        "function.eltOutputAsString": "false",
+        "globalTempDatabase": "global_temp",
+        "groupByAliases": "true",
+        "groupByOrdinal": "true",
+        "icu.caseMappings.enabled": "true",
+        "jsonGenerator.ignoreNullFields": "true",
+        "legacy.charVarcharAsString": "false",
+        "legacy.ctePrecedencePolicy": "CORRECTED",
+        "legacy.sizeOfNull": "true",
+        "legacy.timeParserPolicy": "CORRECTED",
+        "mapKeyDedupPolicy": "EXCEPTION",
+        "orderByOrdinal": "true",
+        "parquet.binaryAsString": "false",
+        "parquet.datetimeRebaseModeInRead": "CORRECTED",
+        "parquet.datetimeRebaseModeInWrite": "CORRECTED",
+        "parquet.fieldId.read.enabled": "false",
+        "parquet.inferTimestampNTZ.enabled": "true",
+        "parquet.int96AsTimestamp": "true",
+        "parquet.int96RebaseModeInRead": "CORRECTED",
+        "parquet.int96RebaseModeInWrite": "CORRECTED",
+        "parquet.int96TimestampConversion": "false",
+        "parquet.writeLegacyFormat": "false",
+        "parser.escapedStringLiterals": "false",
+        "parser.quotedRegexColumnNames": "false",
+        "pyspark.inferNestedDictAsStruct.enabled": "false",
+        "pyspark.toJSON.returnDataFrame": "false",
+        "retainGroupColumns": "true",
+        "sources.default": "parquet",
+        "sources.partitionColumnTypeInference.enabled": "true",
+        "storeAssignmentPolicy": "ANSI",
+        "timestampType": "TIMESTAMP_LTZ",
+    }
+)
+
+# These tune what minispark does not have, or does in a way of its own.
+WITHOUT_EFFECT = _prefixed(
+    {
+        "adaptive.autoBroadcastJoinThreshold": None,
+        "adaptive.coalescePartitions.initialPartitionNum": None,
+        "adaptive.coalescePartitions.minPartitionNum": None,
+        "adaptive.coalescePartitions.minPartitionSize": "1MB",
+        "adaptive.coalescePartitions.parallelismFirst": "true",
+        "adaptive.forceOptimizeSkewedJoin": "false",
+        "adaptive.localShuffleReader.enabled": "true",
+        "adaptive.optimizer.excludedRules": None,
+        "broadcastTimeout": "300",
+        "catalogImplementation": "in-memory",
+        "cbo.enabled": "false",
+        "cbo.joinReorder.enabled": "false",
+        "codegen.wholeStage": "true",
+        "constraintPropagation.enabled": "true",
+        "crossJoin.enabled": "true",
+        "datetime.java8API.enabled": "false",
+        "debug.maxToStringFields": "25",
+        "execution.arrow.enabled": "true",
+        "execution.arrow.maxRecordsPerBatch": "10000",
+        "execution.arrow.pyspark.enabled": "true",
+        "execution.arrow.pyspark.fallback.enabled": "true",
+        "files.maxPartitionNum": None,
+        "files.minPartitionNum": None,
+        "files.openCostInBytes": "4194304b",
+        "inMemoryColumnarStorage.batchSize": "10000",
+        "inMemoryColumnarStorage.compressed": "true",
+        "optimizer.dynamicPartitionPruning.enabled": "true",
+        "parquet.aggregatePushdown": "false",
+        "parquet.enableVectorizedReader": "true",
+        "parquet.filterPushdown": "true",
+        "parquet.outputTimestampType": "INT96",
+        "pyspark.jvmStacktrace.enabled": "false",
+        "repl.eagerEval.enabled": "false",
+        "repl.eagerEval.maxNumRows": "20",
+        "repl.eagerEval.truncate": "20",
+        "sources.bucketing.enabled": "true",
+        "statistics.histogram.enabled": "false",
+        "variable.substitute": "true",
+        "warehouse.dir": "spark-warehouse",
+    }
+)
+
+# Each is the default of an option of the reader or the writer.
+AS_OPTIONS = _prefixed(
+    {
+        "files.maxRecordsPerFile": "0",
+        "parquet.mergeSchema": "false",
+        "sources.partitionOverwriteMode": "STATIC",
+    }
+)
+
+# What `conf.get` says of the settings that minispark works out for itself until they are set.
+WHILE_UNSET = _prefixed({"files.maxPartitionBytes": "134217728b", "shuffle.partitions": "200"})
+
+DEFAULTS = FIXED | WITHOUT_EFFECT | AS_OPTIONS | WHILE_UNSET
