@@ -90,7 +90,7 @@ def _utf8(sql: str) -> str:
 
 
 def _scientific(text: str, fraction: str) -> str:
-    """From the text of a positive number to one digit, then `fraction` of `digits_`, and a power."""
+    """A positive number as one digit, then `fraction` (made from `digits_`), then a power."""
     mantissa = "split_part(number_, 'e', 1)"
     power = "coalesce(TRY_CAST(split_part(number_, 'e', 2) AS INTEGER), 0)"
     zeros = f"length(replace({mantissa}, '.', '')) - length(digits_)"
