@@ -115,7 +115,8 @@ class SelectList:
                 "MULTI_ALIAS_WITHOUT_GENERATOR", f"`{value.text}` has only one column to name."
             )
         else:
-            name = given_name(term)
+            # A cast of a column keeps its name.
+            name = given_name(term.child if isinstance(term, syntax.Cast) else term)
             is_column = (
                 isinstance(value, Attribute)
                 and not names

@@ -1,6 +1,7 @@
 """This process's DuckDB: one database, set up so that it does only what a statement says."""
 
 import functools
+import inspect
 import itertools
 import re
 import threading
@@ -61,7 +62,7 @@ def _register(kernel: Kernel) -> str:
             name = f"minispark_{next(_numbers)}"
             _database().create_function(
                 name,
-                lambda *arrays: _run_kernel(kernel, arrays),
+                _as_function(kernel),
                 [_database().sqltype(duck_type(kind)) for kind in kernel.takes],
                 _database().sqltype(duck_type(kernel.returns)),
                 type=PythonUDFType.ARROW,
@@ -69,6 +70,17 @@ def _register(kernel: Kernel) -> str:
             )
             _registered[kernel] = name
         return _registered[kernel]
+
+
+def _as_function(kernel: Kernel) -> Any:
+    def run(*arrays: Any) -> Any:
+        return _run_kernel(kernel, arrays)
+
+    # DuckDB counts the parameters.
+    kind = inspect.Parameter.POSITIONAL_ONLY
+    parameters = [inspect.Parameter(f"array{n}", kind) for n in range(len(kernel.takes))]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    return run
 
 
 def _run_kernel(kernel: Kernel, arrays: Sequence[Any]) -> Any:

@@ -12,7 +12,7 @@ from ..types import (
     IntegralType,
 )
 from .cast_steps import OUT_OF_RANGE, OVERFLOW, Casting, Mode, Recipe
-from .numeric import as_decimal, bounds, to_decimal, to_single, whole_digits, wrapped
+from .numeric import as_decimal, bounds, java_digits, to_decimal, to_single, whole_digits, wrapped
 
 # The least double that rounds to an infinite FLOAT.
 _FLOAT_OVERFLOW = "3.4028235677973366e38"
@@ -84,7 +84,9 @@ def fits_decimal(source: object, target: DecimalType) -> bool:
 
 def _to_decimal(cast: Casting, target: DecimalType) -> Recipe:
     def fold(value: Any) -> Decimal | None:
-        return to_decimal(target, Decimal(repr(value)) if isinstance(value, float) else value)
+        if isinstance(value, float):
+            return to_decimal(target, Decimal(repr(value))) if abs(value) < 2**53 else None
+        return to_decimal(target, value)
 
     if isinstance(cast.source, FloatType | DoubleType):
         # Spark rounds the digits that a double prints with, not its binary value.
@@ -104,7 +106,7 @@ def double_as_decimal(sql: str, scale: int) -> str:
     zeros = "repeat('0', CAST(split_part(text_, 'e-', 2) AS INTEGER) - 1)"
     small = f"CASE WHEN text_ LIKE '-%' THEN '-0.' ELSE '0.' END || {zeros} || {digits}"
     text = f"CASE WHEN contains(text_, 'e-') THEN {small} ELSE text_ END"
-    return f"invoke(lambda text_: TRY_CAST({text} AS DECIMAL(38,{scale})), CAST({sql} AS VARCHAR))"
+    return f"invoke(lambda text_: TRY_CAST({text} AS DECIMAL(38,{scale})), {java_digits(sql)})"
 
 
 def _to_floating(cast: Casting) -> Recipe:

@@ -28,6 +28,8 @@ from .zones import from_wall_clock
 _BLANKS = r"[\x00-\x20\x7f]*"
 _PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _NUMBER = rf"{_PLAIN_NUMBER}(?:[eE][+-]?[0-9]+)?"
+# Only decimals take the digits of other scripts.
+_DECIMAL = _NUMBER.replace("[0-9]", r"\d")
 _DAY = r"\d\d\d\d-\d\d-\d\d"
 _CLOCK = r"[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d\d?\d?\d?\d?\d?)?"
 _TRUTHS = dict.fromkeys(("t", "true", "y", "yes", "1"), True)
@@ -99,7 +101,7 @@ def _to_floating(cast: Casting) -> Recipe:
 
 
 def _parse_decimal(target: DecimalType, text: str) -> Decimal | None:
-    found = re.fullmatch(f"{_BLANKS}({_NUMBER}){_BLANKS}", text)
+    found = re.fullmatch(f"{_BLANKS}({_DECIMAL}){_BLANKS}", text)
     try:
         return to_decimal(target, Decimal(found[1])) if found else None
     except ArithmeticError:  # An exponent of twenty digits.
@@ -107,10 +109,12 @@ def _parse_decimal(target: DecimalType, text: str) -> Decimal | None:
 
 
 def _to_decimal(cast: Casting, target: DecimalType) -> Recipe:
-    is_number = _matches(_BLANKS + _NUMBER + _BLANKS)
+    is_number = _matches(_BLANKS + _DECIMAL.replace(r"\d", r"\p{{Nd}}") + _BLANKS)
     attempt = f"CASE WHEN {_matches(_PLAIN_NUMBER)} THEN {cast.attempted('{0}')} "
     attempt += f"WHEN {is_number} THEN {{kernel}}({{0}}) END"
-    failure = f"CASE WHEN {is_number} THEN {cast.failure(OUT_OF_RANGE)} "
+    is_huge = f"{is_number} AND abs(TRY_CAST({{0}} AS DOUBLE)) > 1e38"
+    failure = f"CASE WHEN {is_huge} THEN {cast.failure('NUMERIC_OUT_OF_SUPPORTED_RANGE')} "
+    failure += f"WHEN {is_number} THEN {cast.failure(OUT_OF_RANGE)} "
     failure += f"ELSE {cast.failure(MALFORMED)} END"
     return Recipe(
         cast.or_else(attempt, failure),

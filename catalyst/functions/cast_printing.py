@@ -16,6 +16,7 @@ from ..types import (
     TimestampType,
     YearMonthIntervalType,
 )
+from .numeric import java_digits
 from .time_text import SECOND_US, field_separators, field_units
 from .zones import to_wall_clock
 
@@ -102,17 +103,8 @@ def _scientific(text: str, fraction: str) -> str:
 
 def _floating(sql: str, single: bool) -> str:
     size = f"abs({sql})"
-    # Java 17 prints a whole number below 2**63 with nearly all its digits, not the fewest that do.
-    whole = f"CAST({size} AS UBIGINT)"
-    spare_bits = f"greatest(length(bin({whole})) - {26 if single else 55}, 0)"
-    unit = f"CAST(pow(10, floor({spare_bits} * 0.30103)) AS UBIGINT)"
-    rounded = f"invoke(lambda unit_: ({whole} + unit_ // 2) // unit_ * unit_, {unit})"
     least, least_text = ("1e-45::FLOAT", "1.4e-45") if single else ("5e-324", "4.9e-324")
-    digits = (
-        f"CASE WHEN {size} >= {2**24 if single else 2**53} AND {size} < {2.0**63!r} "
-        f"THEN CAST({rounded} AS VARCHAR) WHEN {size} = {least} THEN '{least_text}' "
-        f"ELSE CAST({size} AS VARCHAR) END"
-    )
+    digits = f"CASE WHEN {size} = {least} THEN '{least_text}' ELSE {java_digits(size, single)} END"
     scientific = _scientific(digits, "'.' || coalesce(nullif(rtrim(digits_[2:], '0'), ''), '0')")
     sign = f"CASE WHEN {sql} < 0 THEN '-' ELSE '' END"
     return (

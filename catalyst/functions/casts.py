@@ -165,6 +165,8 @@ def _field_sql(field: StructField) -> str:
 
 
 def _refusal(source: DataType, target: DataType, mode: Mode) -> tuple[str, str]:
+    if mode is Mode.LEGACY:
+        return "CAST_WITHOUT_SUGGESTION", ""
     if isinstance(source, NumericType) and isinstance(target, DateType):
         return "CAST_WITH_FUNC_SUGGESTION", " Use `date_from_unix_date`."
     if isinstance(source, DateType) and isinstance(target, NumericType):
@@ -195,7 +197,9 @@ def cast(
         message = f'`{expr.text}` cannot be cast from "{type_sql(expr.type)}" to "{type_sql(to)}".'
         raise analysis_error(f"DATATYPE_MISMATCH.{condition}", message + advice, origin)
     text = f"{'TRY_' if lenient else ''}CAST({expr.text} AS {type_sql(to)})"
-    return converted(context, expr, to, mode, origin).changed(text=text)
+    return converted(context, expr, to, mode, origin).changed(
+        text=expr.text if inner_types(to) else text
+    )
 
 
 def converted(

@@ -51,6 +51,22 @@ def to_single(value: float) -> float:
     return float(struct.unpack("<f", struct.pack("<f", value))[0])
 
 
+def java_digits(sql: str, single: bool = False) -> str:
+    """A template for a float's text, in DuckDB's form but with the digits that Java 17 gives.
+
+    Those are the fewest that identify it, except for whole numbers below 2**63, which get more.
+    """
+    bits, size = 24 if single else 53, f"abs({sql})"
+    whole = f"CAST({size} AS HUGEINT)"
+    spare_bits = f"greatest(length(bin({whole})) - {bits + 2}, 0)"
+    unit = f"CAST(pow(10, floor({spare_bits} * 0.30103)) AS HUGEINT)"
+    rounded = f"sign({sql}) * invoke(lambda unit_: ({whole} + unit_ // 2) // unit_ * unit_, {unit})"
+    return (
+        f"CASE WHEN {size} >= {2**bits} AND {size} < {2.0**63!r} THEN CAST({rounded} AS VARCHAR) "
+        f"ELSE CAST({sql} AS VARCHAR) END"
+    )
+
+
 def wrapped(sql: str, kind: IntegralType) -> str:
     """A template for the low bits of a wider integer, as Java keeps them."""
     wide = "HUGEINT" if kind.bits == 64 else "BIGINT"
