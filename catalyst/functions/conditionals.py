@@ -9,7 +9,7 @@ from ..types import BOOLEAN, DOUBLE, FLOAT, INT, NULL, STRING, inner_types
 from .building import call, fail, null_of
 from .coercion import coerce, expect, orderable, require_ordering, unexpected, unify
 from .comparisons import compare
-from .registry import Invocation, function
+from .registry import Invocation, apply, function
 
 _ZERO = Literal(0, INT, text="0")
 
@@ -80,9 +80,12 @@ def null_if_zero(at: Invocation, value: Expr) -> Expr:
     return null_if(at, value, _ZERO)
 
 
-def decode_cases(at: Invocation, value: Expr, *rest: Expr) -> Expr:
+@function("decode")
+def decode(at: Invocation, value: Expr, second: Expr, *more: Expr) -> Expr:
     """`decode(value, search, result, ...[, default])`, in which null matches null."""
-    args = list(rest)
+    if not more:  # Bytes and the name of a character set.
+        return apply(at.context, "decode_bytes_", value, second, origin=at.origin)
+    args = [second, *more]
     for position in range(0, len(args) - 1, 2):
         args[position] = compare(at, "<=>", value, args[position])
     return case(at, *args, *([] if len(args) % 2 else [null_of(STRING)]))

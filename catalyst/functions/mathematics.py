@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..errors import ArithmeticException
 from ..expressions import Call, Expr, Literal
-from ..types import DOUBLE, INT, LONG, STRING, AnsiIntervalType
+from ..types import BINARY, DOUBLE, INT, LONG, STRING, AnsiIntervalType
 from .building import call
 from .coercion import expect, unexpected
 from .registry import Invocation, function
@@ -103,6 +103,11 @@ def factorial(at: Invocation, value: Expr) -> Expr:
 @function("bin")
 def in_binary(at: Invocation, value: Expr) -> Expr:
     return call(at, "bin({0})", (expect(at, value, LONG),), STRING)
+
+
+@function("hex")
+def in_hexadecimal(at: Invocation, value: Expr) -> Expr:
+    return call(at, "hex({0})", (expect(at, value, LONG, BINARY, STRING),), STRING)
 
 
 def _convert_base(ansi: bool, text: str, source: int, target: int) -> str | None:

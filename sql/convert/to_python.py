@@ -6,6 +6,7 @@ import datetime as dt
 import itertools
 import time
 from collections.abc import Callable
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from ...catalyst.types import (
@@ -13,6 +14,7 @@ from ...catalyst.types import (
     DataType,
     DateType,
     DayTimeIntervalType,
+    DecimalType,
     MapType,
     StructType,
     TimestampNTZType,
@@ -52,6 +54,8 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
             days = array.view(pa.int32()).to_pylist()
             dates = {day: dt.date.fromordinal(day + 719163) for day in set(days) - {None}}
             return list(map(dates.get, days))
+        case DecimalType() if kind.scale > 6:
+            return [value and _as_spark_sends(value) for value in array.to_pylist()]
         case StructType():
             columns = [
                 values_of(child, field.dataType)
@@ -70,6 +74,11 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
             pairs = list(zip(keys, values_of(entries.field(1), kind.valueType), strict=True))
             return _with_nulls([dict(pairs[start:end]) for start, end in spans], array)
     return array.to_pylist()  # type: ignore[no-any-return]
+
+
+def _as_spark_sends(value: Decimal) -> Decimal:
+    """A tiny value reaches PySpark in engineering notation, which can add zeros at its end."""
+    return Decimal(value.to_eng_string()) if value.adjusted() < -6 else value
 
 
 def _local_time(us: int) -> dt.datetime:
