@@ -51,5 +51,7 @@ def describe_failure(error: BaseException, spec: ExecutorSpec) -> Failed:
         tuple(frames[-_MAX_FRAMES:]),
         site,
         pickled if len(pickled) <= _MAX_PICKLED_BYTES else b"",
-        retry=not isinstance(error, BadInputError | PySparkTypeError),
+        retry=not (
+            isinstance(error, BadInputError | PySparkTypeError) or getattr(error, "is_final", False)
+        ),
     )

@@ -12,6 +12,9 @@ from ..errors import PySparkException
 class ConditionError(PySparkException):
     """An error with a condition such as `UNRESOLVED_COLUMN.WITH_SUGGESTION`."""
 
+    # The same rows would raise it again, so its task is not retried.
+    is_final = True
+
     def __init__(self, condition: str, message: str, place: str = "") -> None:
         super().__init__(condition, message, place)
         self.condition, self.message, self.place = condition, message, place

@@ -43,6 +43,8 @@ class Expr:
         # What `has` sums up, and the ids of the columns that it reads.
         flags: int = field(init=False)
         references: frozenset[int] = field(init=False)
+        # The number of nodes.
+        size: int = field(init=False)
         _hash: int = field(init=False)
         _identity: tuple[object, ...] = field(init=False)
 
@@ -71,13 +73,14 @@ class Expr:
 
     def __post_init__(self) -> None:
         flags, references = self._own()
-        children = self.children
+        children, size = self.children, 1
         for child in children:
+            size += child.size
             flags |= child.flags
             references = references | child.references if references else child.references
         identity = (self._key(), children)
         vars(self).update(
-            flags=flags, references=references, _identity=identity, _hash=hash(identity)
+            flags=flags, references=references, size=size, _identity=identity, _hash=hash(identity)
         )
 
     def __hash__(self) -> int:
@@ -158,7 +161,9 @@ class Attribute(Expr):
 
     def __post_init__(self) -> None:
         state = vars(self)
-        state.update(flags=0, references=frozenset((self.id,)), _identity=(self.id,), _hash=self.id)
+        state.update(
+            flags=0, size=1, references=frozenset((self.id,)), _identity=(self.id,), _hash=self.id
+        )
         state["text"] = self.text or self.name
 
     @property

@@ -29,8 +29,8 @@ class Source(Protocol):
 
     def describe(self) -> str: ...
 
-    def row_count(self, filters: "Sequence[Expr]", columns: Mapping[int, int]) -> float:
-        """The rows that a scan has to look at. `columns` maps ids to positions in the schema."""
+    def row_count(self, scan: "Scan") -> float:
+        """The rows that a scan has to look at, before its filters."""
 
     def facts(self, position: int) -> ColumnFacts: ...
 
@@ -86,6 +86,10 @@ class Plan:
         if key not in known:
             known[key] = compute()
         return known[key]  # type: ignore[no-any-return]
+
+    def keep_whole(self) -> None:
+        """Have later plans contain this one as it is, so that its cache can be found."""
+        self.memo("extensible", list).clear()
 
     def changed(self, **fields: Any) -> Self:
         """A copy with other fields."""

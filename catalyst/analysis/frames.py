@@ -191,7 +191,7 @@ def _appended(analyzer: Analyzer, plan: Plan, column: NewColumn) -> Plan | None:
     item = Item(name, value, None, metadata).defined_as(value)
     if (
         isinstance(plan, plans.Project)
-        and plan.memo("appended", bool)
+        and any(plan.memo("extensible", list))
         and value.references <= plan.child.ids
     ):
         longer = plans.Project((*plan.items, item), plan.child)
@@ -199,7 +199,7 @@ def _appended(analyzer: Analyzer, plan: Plan, column: NewColumn) -> Plan | None:
         longer = plans.Project((*plan.output, item), plan)
     vars(longer)["_output"] = (*plan.output, item.attribute)
     longer.memo("index", lambda: {**index_of(plan), name.lower(): (item.attribute,)})
-    longer.memo("appended", lambda: True)
+    longer.memo("extensible", lambda: [True])
     longer.memo("renames", bool)
     return longer
 

@@ -51,12 +51,7 @@ def union(context: Context, inputs: Sequence[Plan], origin: Origin | None) -> Pl
     for same in zip(*[plan.output for plan in inputs], strict=True):
         first = same[0] if same[0] not in columns else alias(same[0]).attribute
         columns.append(first.changed(nullable=any(column.nullable for column in same)))
-    flat = [
-        each
-        for plan in inputs
-        for each in (plan.inputs if isinstance(plan, plans.Union) else (plan,))
-    ]
-    return plans.Union(tuple(columns), tuple(flat))
+    return plans.Union(tuple(columns), tuple(inputs))
 
 
 def compared(

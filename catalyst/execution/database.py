@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
-from ..codegen.values import duck_type
+from ..codegen.values import duck_type, quote
 from ..errors import ConditionError, Origin
 from ..expressions import Kernel
 from .runtime_errors import translate
@@ -30,6 +30,7 @@ _KERNEL_NAME = re.compile(r"'(?:[^']|'')*'|kernel\d+_")
 
 _lock = threading.Lock()
 _registered: dict[Kernel, str] = {}
+_options: dict[str, object] = {}
 _numbers = itertools.count()
 
 
@@ -46,6 +47,15 @@ def connect() -> duckdb.DuckDBPyConnection:
         connection = _database().cursor()
     connection.execute(_PER_CONNECTION)
     return connection
+
+
+def configure(**values: object) -> None:
+    """Set options of the whole database, unless they have those values already."""
+    with _lock:
+        for name, value in values.items():
+            if _options.get(name) != value:
+                _database().execute(f"SET GLOBAL {name} = {quote(str(value))}")
+                _options[name] = value
 
 
 def with_kernels(sql: str, kernels: Mapping[Kernel, str]) -> str:

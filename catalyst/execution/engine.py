@@ -1,0 +1,142 @@
+"""The way from an analyzed plan to its rows: optimize, plan, run."""
+
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from ...api.context import SparkContext
+from ...api.engine.session import SLOT_SETUP
+from ...api.rdd import RDD
+from ...api.storage_level import StorageLevel
+from ...configs import table
+from ..context import Context
+from ..depth import deep_recursion
+from ..explain import explain_text
+from ..optimizer.optimizer import optimize
+from ..optimizer.row_order import in_order
+from ..optimizer.rules import Rule
+from ..physical.cluster import Capacity
+from ..physical.exchanges import Exchanges
+from ..physical.operators import Fragment
+from ..physical.planner import Planner
+from ..plans import Plan
+from ..sources.cached import CachedTable
+from ..sources.source import scan_of
+from .stages import Stages
+
+_PRELOAD = "minispark.catalyst.execution.preload:preload"
+
+
+def prepare_process() -> None:
+    """Have the executors of later contexts import the query engine before they fork slots."""
+    if _PRELOAD not in SLOT_SETUP:
+        SLOT_SETUP.append(_PRELOAD)
+
+
+def _warm_up(_: Iterator[Any]) -> list[Any]:
+    from . import database, running  # noqa: F401
+
+    database.connect().close()
+    return []
+
+
+class Engine:
+    """What the SQL sessions of one SparkContext share: cached tables and users' rules."""
+
+    def __init__(self, context: SparkContext) -> None:
+        self.context = context
+        self.rules: list[Rule] = []
+        self._cached: weakref.WeakKeyDictionary[Plan, CachedTable] = weakref.WeakKeyDictionary()
+        # Slots load DuckDB while the driver analyzes the first query.
+        executors, cores = self._size()
+        job = context._session.job(
+            context.range(executors, numSlices=executors).mapPartitions(_warm_up)._dataset, None
+        )
+        Stages(context, cores).widen(job.task)
+        context._session.start(job)
+
+    @deep_recursion()
+    def collect(self, plan: Plan, context: Context) -> Any:
+        """All the rows, as an Arrow table."""
+        exchanges = self.exchanges(context)
+        return exchanges.stages.collect(self.planned(in_order(plan) or plan, context, exchanges))
+
+    @deep_recursion()
+    def batches(self, plan: Plan, context: Context) -> RDD[Any]:
+        """The rows as an RDD of Arrow batches, for Python code: one core for each task."""
+        exchanges = self.exchanges(context, one_core_tasks=True)
+        return exchanges.stages.batches(self.planned(plan, context, exchanges))
+
+    @deep_recursion()
+    def explain(self, plan: Plan, context: Context, mode: str, parsed: object = None) -> str:
+        """The plans that a mode of `DataFrame.explain` shows. Nothing is run."""
+        optimized = self.optimized(plan, context)
+        physical = Planner(self.exchanges(context, run=False)).plan(optimized).plan
+        return explain_text(mode, parsed, plan, optimized, physical)
+
+    def exchanges(
+        self, context: Context, *, run: bool = True, one_core_tasks: bool = False
+    ) -> Exchanges:
+        """What plans and runs the stages of one query."""
+        executors, cores = self._size()
+        capacity = Capacity(context.settings, cores if one_core_tasks else executors, cores)
+        return Exchanges(Stages(self.context, cores), capacity, run=run)
+
+    def planned(self, plan: Plan, context: Context, exchanges: Exchanges) -> Fragment:
+        """The last stage of a query. With adaptive execution, the others have been run."""
+        return Planner(exchanges).plan(self.optimized(plan, context))
+
+    @deep_recursion()
+    def optimized(self, plan: Plan, context: Context) -> Plan:
+        """A plan after the rules, reading from the cache where it can."""
+        return optimize(plan, context, self.rules, self._from_cache)
+
+    def persist(self, plan: Plan, context: Context, level: StorageLevel) -> None:
+        """Keep a plan's rows when they are first computed. A second call changes nothing."""
+        if plan not in self._cached:
+            plan.keep_whole()
+            self._cached[plan] = CachedTable(self, plan.changed(), context, level)
+
+    def unpersist(self, plan: Plan) -> None:
+        """Drop a plan's kept rows."""
+        if cached := self._cached.pop(plan, None):
+            cached.release()
+
+    def storage_level(self, plan: Plan) -> StorageLevel:
+        """The level at which a plan is kept."""
+        return self._cached[plan].level if plan in self._cached else StorageLevel.NONE
+
+    def clear_cache(self) -> None:
+        """Drop all kept rows."""
+        for plan in list(self._cached):
+            self.unpersist(plan)
+
+    @deep_recursion()
+    def checkpoint(self, plan: Plan, context: Context, *, local: bool, eager: bool) -> Plan:
+        """A plan with the same columns and rows, and nothing behind it."""
+        stored = CachedTable(self, plan, context, StorageLevel.NONE)
+        stored.checkpoint(local=local, eager=eager)
+        return scan_of(stored, plan.output)
+
+    def _from_cache(self, plan: Plan) -> Plan:
+        cached = self._cached.get(plan) if self._cached else None
+        return scan_of(cached, plan.output) if cached else plan
+
+    def _size(self) -> tuple[int, int]:
+        """The executors and the cores that the application has, or may get."""
+        session = self.context._session
+        session.check_running()
+        executors, cores = session.driver.ask(
+            lambda driver: (
+                max(len(driver.links.executors), driver.grant.executors if driver.grant else 0),
+                driver.total_cores,
+            )
+        )
+        if (
+            not self.context.master.startswith("local[")
+            and session.settings[table.DYNAMIC_ALLOCATION]
+        ):
+            executors = max(
+                executors, session.settings.get(table.MAX_EXECUTORS) or 2 * executors, 2
+            )
+        return max(executors, 1), max(cores or self.context.defaultParallelism, executors, 1)

@@ -1,0 +1,197 @@
+"""Stages as RDDs, so that queries are scheduled, shuffled and recovered as any job is."""
+
+import functools
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from ...api.context import SparkContext
+from ...api.engine.datasets import Dataset, Recipe, Shuffle
+from ...api.engine.results import decode_results
+from ...api.engine.sites import call_site
+from ...api.engine.steps import PARTITION
+from ...api.engine.tasks import StageTask
+from ...api.rdd import RDD
+from ...errors import PythonException
+from .. import plans
+from ..codegen.statements import generate
+from ..errors import ConditionError
+from ..expressions import TRUE, Attribute, Call, Expr, Named, alias
+from ..physical.operators import Fragment, Input, Reads, input_bytes, is_repeatable
+from ..plans import Plan
+from ..types import LONG
+from .recipes import Feed, MergeJoin, RunStatement, ShuffledBatches, ShuffleSizes, Slice
+from .shuffling import encode_batches, write_batches
+
+
+class Sizes(NamedTuple):
+    """The rows of a shuffle, and the bytes of each bucket from each map task."""
+
+    rows: int
+    by_map: list[list[int]]
+
+    def by_bucket(self) -> list[int]:
+        """The bytes of each bucket."""
+        return [sum(same) for same in zip(*self.by_map, strict=True)]
+
+
+class MapStage(NamedTuple):
+    # Equal for stages that write the same.
+    identity: Hashable
+    create: Callable[[], Shuffle]
+
+
+class Stages:
+    """Builds and runs the stages of one query. `cores` is how many the application has."""
+
+    def __init__(self, context: SparkContext, cores: int) -> None:
+        self.context = context
+        self._session = context._session
+        self._cores = cores
+        self._site = call_site()
+
+    def batches(self, fragment: Fragment) -> RDD[Any]:
+        """The rows of a fragment, as an RDD of Arrow batches."""
+        plan = fragment.plan
+        if (
+            isinstance(plan, Input)
+            and isinstance(plan.feed, RDD)
+            and plan.reads == Reads(fragment.partitions)
+        ):
+            return plan.feed
+        return self._statement(fragment)[0]
+
+    def _statement(self, fragment: Fragment) -> tuple[RDD[Any], Hashable]:
+        statement, inputs = generate(fragment.plan)
+        feeds, parents = [], []
+        for leaf in inputs:
+            feeds.append(
+                Feed(
+                    len(parents) if isinstance(leaf.feed, RDD) else leaf.feed,
+                    leaf.reads,
+                    _types(leaf.columns),
+                )
+            )
+            parents += [leaf.feed._dataset] if isinstance(leaf.feed, RDD) else []
+        work_bytes = input_bytes(fragment.plan) / fragment.partitions
+        recipe = RunStatement(statement, feeds, _types(fragment.plan.output), work_bytes)
+        identity = (
+            statement.text,
+            tuple(statement.kernels),
+            tuple([(leaf.identity, leaf.reads) for leaf in inputs]),
+        )
+        return self._rdd(recipe, fragment.partitions, parents), identity
+
+    def merge_joined(self, join: Plan, sides: Sequence[Fragment]) -> RDD[Any]:
+        """A join of two fragments, each of which ends with its key and is sorted by that."""
+        reads = Reads(sides[0].partitions)
+        leaves = [Input(child.output, (), reads, "", None) for child in join.children]
+        statement, _ = generate(join.with_children(leaves))
+        feeds = [
+            Feed(position, reads, _types(leaf.columns)) for position, leaf in enumerate(leaves)
+        ]
+        recipe = MergeJoin(
+            statement,
+            feeds,
+            _types(join.output),
+            sum(input_bytes(side.plan) for side in sides) / reads.count,
+        )
+        return self._rdd(recipe, reads.count, [self.batches(side)._dataset for side in sides])
+
+    def shuffle_stage(self, fragment: Fragment, bucket: Expr | None, buckets: int) -> MapStage:
+        """A stage that writes its rows in buckets."""
+        columns = fragment.plan.output
+        items: list[Named] = list(columns) or [alias(TRUE)]
+        placed = [*items, *([bucket] if bucket else [])]
+        items += [alias(bucket)] if bucket else []
+        # Where a rerun could give other rows, it has to be possible to tell.
+        hashes_rows = not is_repeatable(fragment.plan)
+        if hashes_rows:
+            listed = ", ".join(f"{{{position}}}" for position in range(len(placed)))
+            items.append(
+                alias(
+                    Call(
+                        "row_hash",
+                        tuple(placed),
+                        LONG,
+                        False,
+                        f"CAST(hash({listed}) >> 32 AS BIGINT)",
+                    )
+                )
+            )
+        rdd, identity = self._statement(fragment.then(plans.Project(tuple(items), fragment.plan)))
+
+        def create() -> Shuffle:
+            shuffle = rdd._shuffle(functools.partial(write_batches, buckets, hashes_rows))
+            self.widen(shuffle.task)
+            return shuffle
+
+        return MapStage((identity, buckets, fragment.partitions), create)
+
+    def shuffled(
+        self, shuffle: Shuffle, buckets: int, slices: Sequence[Slice], columns: Sequence[Attribute]
+    ) -> RDD[Any]:
+        """The batches of some slices of a shuffle."""
+        return self._rdd(
+            ShuffledBatches(shuffle.id, buckets, slices, _types(columns)),
+            len(slices),
+            shuffles=[shuffle],
+        )
+
+    def measure(self, shuffle: Shuffle) -> Sizes:
+        """Run a map stage, and learn how much it wrote."""
+        outputs = self.run(self._rdd(ShuffleSizes(shuffle.id), 1, shuffles=[shuffle]), wide=False)
+        return Sizes(sum(rows for rows, _ in outputs), [sizes for _, sizes in outputs])
+
+    def collect(self, fragment: Fragment) -> Any:
+        """All the rows of a fragment, as an Arrow table."""
+        encoded = self.batches(fragment)._then(PARTITION, encode_batches)
+        started = self._start(encoded, wide=True)
+        import pyarrow as pa  # The first time, this takes about as long as the job.
+
+        from .layout import arrow_schema, decode
+
+        schema = arrow_schema(_types(fragment.plan.output))
+        table = pa.Table.from_batches(
+            [decode(data, schema) for data in self._wait(started)], schema
+        )
+        return table if fragment.plan.output else table.select([])
+
+    def run(self, rdd: RDD[Any], *, wide: bool = True) -> list[Any]:
+        """The rows of an RDD. With `wide`, a task may take several cores."""
+        return self._wait(self._start(rdd, wide=wide))
+
+    def widen(self, task: object) -> None:
+        """Let each task of a stage take its share of all the cores."""
+        assert isinstance(task, StageTask)
+        task.cores = (
+            task.cores[0],
+            max(task.cores[0], math.ceil(self._cores / max(task.dataset.partition_count, 1))),
+        )
+
+    def _start(self, rdd: RDD[Any], *, wide: bool) -> Any:
+        job = self._session.job(rdd._dataset, None)
+        if wide:
+            self.widen(job.task)
+        return self._session.start(job)
+
+    def _wait(self, started: Any) -> list[Any]:
+        try:
+            return list(decode_results(self._session.wait(*started)))
+        except PythonException as error:
+            if isinstance(error.__cause__, ConditionError):
+                raise error.__cause__ from None
+            raise
+
+    def _rdd(
+        self,
+        recipe: Recipe,
+        count: int,
+        parents: Sequence[Dataset] = (),
+        shuffles: Sequence[Shuffle] = (),
+    ) -> RDD[Any]:
+        return RDD(self.context, Dataset(recipe, count, self._site, parents, shuffles))
+
+
+def _types(columns: Sequence[Attribute]) -> list[Any]:
+    return [column.type for column in columns]

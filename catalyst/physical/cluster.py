@@ -1,0 +1,54 @@
+"""How many partitions a stage should have, from its size and from the executors that there are."""
+
+import math
+from typing import NamedTuple
+
+from ...configs.settings import Settings
+from ...configs.units import MIB
+from .. import settings as sql
+
+# Less than this is not worth a task of its own.
+MIN_PARTITION_BYTES = 4 * MIB
+_MAX_BUCKETS = 2000
+
+
+class Capacity(NamedTuple):
+    """`width` is how many tasks it takes to use every core."""
+
+    settings: Settings
+    width: int
+    cores: int
+
+    def partitions_for(self, size: float) -> int:
+        """The partitions of an input of `size` bytes."""
+        return max(min(self.width, int(size // MIN_PARTITION_BYTES)), 1)
+
+    def buckets_for(self, size: float) -> int:
+        """The buckets of an exchange: finer than needed, if they can be merged once their sizes are known."""
+        if explicit := self.settings.get(sql.SHUFFLE_PARTITIONS):
+            return explicit
+        fineness = 2 if self.settings[sql.ADAPTIVE] else 1
+        waves = math.ceil(size / self.settings[sql.ADVISORY_BYTES] / self.width)
+        return min(self.width * max(waves, fineness), max(_MAX_BUCKETS, self.width))
+
+    @property
+    def always_exchanges(self) -> bool:
+        """Whether the user has asked for partitions, so that a single one is not enough."""
+        return (self.settings.get(sql.SHUFFLE_PARTITIONS) or 1) > 1
+
+    def target_bytes(self, total: float) -> float:
+        """The size to which the buckets of an exchange are merged."""
+        return min(
+            max(total / self.width, MIN_PARTITION_BYTES / 4), self.settings[sql.ADVISORY_BYTES]
+        )
+
+
+def merged_runs(sizes: list[int], target: float) -> tuple[range, ...]:
+    """Runs of neighbours, each as near to `target` as whole ones allow."""
+    runs, start, filled = [], 0, 0
+    for position, size in enumerate(sizes):
+        if filled and filled + size / 2 > target:
+            runs.append(range(start, position))
+            start, filled = position, 0
+        filled += size
+    return (*runs, range(start, len(sizes)))

@@ -1,0 +1,77 @@
+"""A DataFrame whose rows are kept in the block store, or in a checkpoint."""
+
+import functools
+import threading
+from typing import TYPE_CHECKING, Any
+
+from ...api.rdd import RDD
+from ...api.storage_level import StorageLevel
+from ..context import Context
+from ..optimizer.estimates import estimate, estimated_bytes
+from ..plans import ColumnFacts, Plan, Scan
+from .arrow import decoded, encode_columns
+from .source import Read, Readable
+
+if TYPE_CHECKING:
+    from ..execution.engine import Engine
+    from ..physical.exchanges import Exchanges
+
+
+class CachedTable(Readable):
+    """Planned when it is first read."""
+
+    def __init__(self, engine: "Engine", plan: Plan, context: Context, level: StorageLevel) -> None:
+        self.schema = plan.schema
+        self.level = level
+        self._engine = engine
+        self._plan: Plan | None = plan
+        self._context = context
+        optimized = engine.optimized(plan, context)
+        known = estimate(optimized)
+        self._rows, self._bytes = known.rows, estimated_bytes(optimized)
+        self._facts = [known.facts(column) for column in optimized.output]
+        self._stored: RDD[Any] | None = None
+        self._lock = threading.RLock()
+
+    def describe(self) -> str:
+        return "InMemoryTableScan"
+
+    def row_count(self, scan: Scan) -> float:
+        return self._rows
+
+    def facts(self, position: int) -> ColumnFacts:
+        return self._facts[position]
+
+    def read(self, scan: Scan, exchanges: "Exchanges") -> Read:
+        stored = self._stored or (
+            self._rdd() if exchanges.run else self._engine.context.range(1, numSlices=1)
+        )
+        return Read(decoded(stored, scan), self._bytes, repeatable=False)
+
+    def release(self) -> None:
+        """Drop the blocks."""
+        if self._stored:
+            self._stored.unpersist()
+
+    def checkpoint(self, *, local: bool, eager: bool) -> None:
+        """Cut the lineage, now or at the first use."""
+        stored = self._rdd()
+        stored.localCheckpoint() if local else stored.checkpoint()
+        self._plan = None
+        if eager:
+            counts = self._engine.exchanges(self._context).stages.run(stored.keys(), wide=False)
+            self._rows = sum(counts)
+
+    def _rdd(self) -> RDD[Any]:
+        with self._lock:
+            if self._stored is None:
+                assert self._plan is not None
+                encode = functools.partial(
+                    encode_columns, [field.dataType for field in self.schema]
+                )
+                self._stored = (
+                    self._engine.batches(self._plan, self._context)
+                    .mapPartitions(encode)
+                    .persist(self.level)
+                )
+            return self._stored

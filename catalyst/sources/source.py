@@ -1,0 +1,58 @@
+"""What a table must offer to be scanned."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..expressions import Attribute, new_column
+from ..plans import ColumnFacts, Plan, Scan
+from ..types import StructType
+
+if TYPE_CHECKING:
+    from ..physical.exchanges import Exchanges
+
+
+class Read(NamedTuple):
+    """The partitions of a scan, with the scan's columns as c0, c1, ...
+
+    The planner applies the scan's filters; a source looks at them only to skip what it can.
+    """
+
+    # The DuckDB text of each partition, or an RDD of Arrow batches.
+    feed: tuple[str, ...] | Any
+    size: float
+    repeatable: bool = True
+    # For `explain`.
+    note: str = ""
+    sources: tuple[Plan, ...] = ()
+
+
+class Readable:
+    """A `plans.Source` that can give its rows."""
+
+    schema: StructType
+
+    def describe(self) -> str:
+        """Its name in a plan."""
+        raise NotImplementedError
+
+    def row_count(self, scan: Scan) -> float:
+        """The rows that a scan has to look at."""
+        raise NotImplementedError
+
+    def facts(self, position: int) -> ColumnFacts:
+        """What is known of one column."""
+        return ColumnFacts()
+
+    def read(self, scan: Scan, exchanges: "Exchanges") -> Read:
+        """Cut a scan into partitions."""
+        raise NotImplementedError
+
+
+def scan_of(source: Readable, columns: Sequence[Attribute] | None = None) -> Scan:
+    """A scan of all of a table: with new columns, or with those of the plan that it stands for."""
+    if columns is None:
+        columns = [
+            new_column(f.name, f.dataType, f.nullable).changed(metadata=f.metadata or None)
+            for f in source.schema
+        ]
+    return Scan(tuple(columns), source, tuple(range(len(columns))))
