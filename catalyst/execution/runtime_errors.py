@@ -22,6 +22,7 @@ _NATIVE = (
         re.compile(r"Overflow in \w+ of DECIMAL.*|.* to DECIMAL\(.*", re.IGNORECASE),
         "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
     ),
+    (re.compile(r"Overflow in \w+ of INT(8|16) .*"), "BINARY_ARITHMETIC_OVERFLOW"),
     (re.compile(r"Overflow (in|on) .*"), "ARITHMETIC_OVERFLOW"),
     (re.compile(r"Map keys must be unique"), "DUPLICATED_MAP_KEY"),
     (re.compile(r"Map keys can ?not be NULL"), "NULL_MAP_KEY"),

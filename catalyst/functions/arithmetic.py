@@ -193,8 +193,7 @@ def divide_whole(at: Invocation, left: Expr, right: Expr) -> Expr:
     if kind is None or not (kind == LONG or isinstance(kind, AnsiIntervalType)):
         raise wrong_operands(at, left, right)
     left, right = coerce(context, left, kind), coerce(context, right, kind)
-    condition = "DIVIDE_BY_ZERO" if kind == LONG else "INTERVAL_DIVIDED_BY_ZERO"
-    right = _divisor(at, left, right, condition, tried=False)
+    right = _divisor(at, left, right, "DIVIDE_BY_ZERO", tried=False)
     sql = "CAST({0} AS BIGINT) // {1}" if at.ansi else wrapped("CAST({0} AS HUGEINT) // {1}", LONG)
     return call(at, sql, (left, right), LONG, nullable=True)
 
@@ -217,7 +216,10 @@ def _change_sign(at: Invocation, value: Expr, sql: str, compute: Callable[[Any],
 def negative(at: Invocation, value: Expr) -> Expr:
     value = _signed(at, value)
     compute = EXACT.minus if isinstance(value.type, DecimalType) else operator.neg
-    return _change_sign(at, value, "-({0})", compute)
+    sql = "-({0})"
+    if isinstance(value.type, IntegralType):  # DuckDB would widen the least value of a constant.
+        sql = "0 - {0}" if value.type.bits >= 32 else "-abs({0}) * sign({0})"
+    return _change_sign(at, value, sql, compute)
 
 
 @function("abs")

@@ -11,7 +11,6 @@ from ..types import (
     DOUBLE,
     NULL,
     STRING,
-    AtomicType,
     DataType,
     DecimalType,
     IntegralType,
@@ -52,7 +51,7 @@ def _comparison_type(context: Context, symbol: str, left: Expr, right: Expr) -> 
             return string_read_as(kind)
         if isinstance(kind, DecimalType):
             return DOUBLE
-        return kind if isinstance(kind, AtomicType) else None
+        return kind if string_read_as(kind) else None
     if not context.ansi and symbol in _EQUALITIES and BOOLEAN in (one, other):
         kind = other if one == BOOLEAN else one
         if isinstance(kind, NumericType):

@@ -29,9 +29,8 @@ def case(at: Invocation, first: Expr, then: Expr, *rest: Expr) -> Expr:
     tests = range(0, len(args) - 1, 2)
     results = [position for position in range(len(args)) if position not in tests]
     for position in tests:
-        if args[position].type not in (BOOLEAN, NULL):
+        if args[position].type != BOOLEAN:
             raise unexpected(at, args[position], BOOLEAN)
-        args[position] = coerce(at.context, args[position], BOOLEAN)
     values = unify(at, [args[position] for position in results])
     for position, value in zip(results, values, strict=True):
         args[position] = value
@@ -44,6 +43,8 @@ def case(at: Invocation, first: Expr, then: Expr, *rest: Expr) -> Expr:
 
 @function("if", text="(IF({0}, {1}, {2}))")
 def if_else(at: Invocation, condition: Expr, then: Expr, otherwise: Expr) -> Expr:
+    if condition.type == NULL:
+        condition = coerce(at.context, condition, BOOLEAN)
     return case(at, condition, then, otherwise)
 
 

@@ -5,11 +5,12 @@ import math
 from collections.abc import Sequence
 
 from ..codegen.values import duck_type
+from ..errors import analysis_error
 from ..expressions import Expr
 from ..types import DOUBLE, INT, LONG, DataType, DecimalType, IntegralType, NumericType
 from .building import call, fail, null_of
 from .cast_numbers import double_as_decimal, saturated
-from .coercion import expect, mismatch, unexpected
+from .coercion import expect
 from .constants import constant_value
 from .numeric import EXACT, MAX_PRECISION, as_decimal, rescaled, unscaled, whole_digits, wrapped
 from .registry import Invocation, function
@@ -125,11 +126,10 @@ def _directed_text(at: Invocation, args: Sequence[Expr]) -> str:
 def round_directed(at: Invocation, value: Expr, scale: Expr | None = None) -> Expr:
     how = at.name.removesuffix("ing")
     if scale is not None:
-        if scale.type != INT:
-            raise unexpected(at, scale, INT)
-        places = _places(at, scale)
+        places = _places(at, scale) if scale.type == INT and scale.is_constant else None
         if places is None:
-            raise mismatch("UNEXPECTED_NULL", f"The scale of `{at.name}` cannot be null.", at)
+            message = f"The scale of `{at.name}` must be a constant INT, and `{scale.text}` is not."
+            raise analysis_error("NON_FOLDABLE_ARGUMENT", message, at.origin)
         return _round_decimal(at, how, expect(at, value, DecimalType), places)
     value = expect(at, value, DOUBLE, DecimalType, LONG)
     kind = value.type
