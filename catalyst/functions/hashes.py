@@ -1,0 +1,97 @@
+"""Hashes, digests and checksums, and the estimate of distinct values that is made from hashes."""
+
+import hashlib
+import math
+import zlib
+from typing import Any
+
+from ..errors import unsupported
+from ..expressions import Expr, Literal
+from ..types import BINARY, DOUBLE, INT, LONG, STRING, DataType, MapType, StringType, contains
+from .aggregates import DISTINCT, gathered
+from .building import call
+from .coercion import expect
+from .constants import constant_value
+from .hash_algorithms import SEED, Algorithm, hashed, murmur3, xxh64
+from .nested import mismatch
+from .python_values import python_call
+from .registry import Invocation, function
+
+# For each number of index bits from 4 on, the count up to which HyperLogLog++ counts linearly.
+_LINEAR_LIMITS = (10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120000, 350000)
+_FEWEST_INDEX_BITS = 4
+_DEFAULT_DEVIATION = Literal(0.05, DOUBLE)
+
+
+def _hash_row(algorithm: Algorithm, bits: int, types: tuple[DataType, ...], *row: Any) -> int:
+    seed = SEED
+    for kind, value in zip(types, row, strict=True):
+        seed = hashed(algorithm, kind, value, seed)
+    return seed - (seed >> (bits - 1) << bits)
+
+
+@function("hash", "xxhash64")
+def _hash(at: Invocation, first: Expr, *rest: Expr) -> Expr:
+    args = (first, *rest)
+    types = tuple(arg.type for arg in args)
+    if any(contains(kind, MapType) for kind in types):
+        raise mismatch(at, "HASH_MAP_TYPE", "cannot take a map: equal maps could differ in order")
+    algorithm, kind = (murmur3, INT) if at.name == "hash" else (xxh64, LONG)
+    return python_call(at, _hash_row, args, kind, algorithm, kind.bits, types, nullable=False)
+
+
+def _digested(at: Invocation, data: Expr) -> Expr:
+    """DuckDB's digests take text as its bytes."""
+    return data if isinstance(data.type, StringType) else expect(at, data, BINARY)
+
+
+@function("md5", "sha", "sha1")
+def _digest(at: Invocation, data: Expr) -> Expr:
+    return call(at, "md5({0})" if at.name == "md5" else "sha1({0})", [_digested(at, data)], STRING)
+
+
+def _sha2_of(data: bytes | None, bits: int | None) -> str | None:
+    if data is None or bits not in (0, 224, 256, 384, 512):
+        return None
+    return hashlib.new(f"sha{bits or 256}", data).hexdigest()
+
+
+@function("sha2")
+def _sha2(at: Invocation, data: Expr, bits: Expr) -> Expr:
+    bits = expect(at, bits, INT)
+    if isinstance(bits, Literal) and bits.value in (0, 256):
+        return call(at, "sha256({0})", [_digested(at, data)], STRING, nullable=True)
+    return python_call(at, _sha2_of, [expect(at, data, BINARY), bits], STRING)
+
+
+def _crc32_of(data: bytes | None) -> int | None:
+    return None if data is None else zlib.crc32(data)
+
+
+@function("crc32")
+def _crc32(at: Invocation, data: Expr) -> Expr:
+    return python_call(at, _crc32_of, [expect(at, data, BINARY)], LONG, nullable=data.nullable)
+
+
+def _linear_count(kind: DataType, bits: int, limit: int, values: list[Any] | None) -> int | None:
+    if values is None:
+        return None
+    empty = 2**bits - len({hashed(xxh64, kind, value) >> (64 - bits) for value in values})
+    estimate = 2**bits * math.log(2**bits / empty) if empty else math.inf
+    return math.floor(estimate + 0.5) if estimate <= limit else None
+
+
+@function("approx_count_distinct", text="approx_count_distinct({0})", options=DISTINCT)
+def _approx_count_distinct(at: Invocation, value: Expr, deviation: Expr = _DEFAULT_DEVIATION) -> Expr:
+    """Spark's estimate while that comes from counting empty buckets, and beyond it the exact count."""
+    if contains(value.type, MapType):
+        raise unsupported("`approx_count_distinct` of maps", at.origin)
+    allowed = constant_value(expect(at, deviation, DOUBLE), "The relative standard deviation")
+    bits = math.ceil(2 * math.log2(1.106 / allowed)) if allowed and allowed > 0 else 0
+    if bits < _FEWEST_INDEX_BITS:
+        raise mismatch(at, "VALUE_OUT_OF_RANGE", "needs a deviation above 0 and at most 0.39")
+    limit = _LINEAR_LIMITS[min(bits - _FEWEST_INDEX_BITS, len(_LINEAR_LIMITS) - 1)]
+    values = gathered(value, distinct=True)
+    few = call(at, f"CASE WHEN len({{0}}) <= {2 * limit} THEN {{0}} END", [values], values.type)
+    estimate = python_call(at, _linear_count, [few], LONG, value.type, min(bits, 64), limit)
+    return call(at, "coalesce({0}, len({1}), 0)", [estimate, values], LONG, nullable=False)
