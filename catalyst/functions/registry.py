@@ -48,6 +48,8 @@ class Invocation:
 Builder = Callable[..., Expr]
 # Takes the invocation and the arguments, and gives the default column name.
 Namer = Callable[[Invocation, Sequence[Expr]], str]
+# As a `text`: the builder names its result itself.
+OWN_TEXT = ""
 B = TypeVar("B", bound=Builder)
 
 
@@ -118,6 +120,8 @@ def invoke(invocation: Invocation, args: Sequence[Expr]) -> Expr:
             message = f"`{name}` cannot be used with {option.replace('_', ' ').upper()}."
             raise analysis_error("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message)
     result = entry.build(invocation, *args)
+    if entry.text == OWN_TEXT:
+        return result
     return result.changed(text=_text(entry, invocation, args))
 
 
