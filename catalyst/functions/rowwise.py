@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..expressions import Expr, Kernel, Literal
-from ..types import DataType, DecimalType
+from ..types import STRING, ArrayType, DataType, DecimalType
 from .constants import folded
 
 _ARROW_NAMES = {
@@ -41,6 +41,8 @@ def _each_row(
 
     if isinstance(returns, DecimalType):
         kind = pyarrow.decimal128(returns.precision, returns.scale)
+    elif returns in (ArrayType(STRING), ArrayType(STRING, False)):
+        kind = pyarrow.list_(pyarrow.string())
     else:
         kind = pyarrow.type_for_alias(_ARROW_NAMES.get(name := returns.simpleString(), name))
     rows = zip(*[array.to_pylist() for array in arrays], strict=True)

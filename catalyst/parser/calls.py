@@ -46,7 +46,7 @@ _UNITS = frozenset(
 _SEPARATED = {
     "substr": ("substring", "FROM", "FOR"),
     "substring": ("substring", "FROM", "FOR"),
-    "position": ("position", "IN"),
+    "position": ("locate", "IN"),
     "overlay": ("overlay", "PLACING", "FROM", "FOR"),
 }
 
