@@ -34,6 +34,8 @@ from .processes import describe_exit, python_command
 from .runtime import Actor, Disconnected, Received, in_thread
 
 _STOP_GRACE_S = 2.0
+# A driver's script can keep it from answering, which is no sign of its death.
+_BUSY_DRIVER_S = 600.0
 _LOG_TAIL_BYTES = 1500
 
 
@@ -131,7 +133,10 @@ class AppHost(Actor[_Message]):
         address = self._application.driver.address
         try:
             timeout_s = self._settings[table.NETWORK_TIMEOUT]
-            self.tell(_Linked(await Connection.open(address, self._options.credential, timeout_s)))
+            connection = await Connection.open(
+                address, self._options.credential, timeout_s, busy_s=_BUSY_DRIVER_S
+            )
+            self.tell(_Linked(connection))
         except OSError as error:
             why = str(error) or "no answer"
             self.tell(Leave(f"could not reach the driver at {address} (spark.driver.host): {why}"))
@@ -152,7 +157,7 @@ class AppHost(Actor[_Message]):
             if self._driver and executor.process is None:
                 try:
                     self._launch(executor)
-                except OSError as error:
+                except (OSError, ValueError) as error:
                     self.tell(_Exited(executor_id, f"could not be started: {error}"))
 
     def _launch(self, executor: _Executor) -> None:

@@ -23,7 +23,7 @@ from .block_manager import BlockManager, Finished, PeerRequest, SlotRequest
 from .cluster_messages import ExecutorSpec, Heartbeat
 from .logs import LazyDaemonLog
 from .memory_watch import MemoryWatch
-from .processes import describe_exit
+from .processes import describe_exit, kill_group
 from .runtime import Actor, Disconnected, Received, in_thread
 from .slot_orders import ORDER, Order
 from .task_messages import (
@@ -55,6 +55,7 @@ class _Timer(enum.Enum):
 @dataclass(eq=False)
 class _Slot:
     number: int
+    pid: int | None = None
     connection: Connection | None = None
     # What was sent before the connection was ready.
     outbox: list[object] = field(default_factory=list)
@@ -93,7 +94,8 @@ def run_executor(spec: ExecutorSpec, orders: socket.socket, news: socket.socket)
         settings = Settings(spec.application.settings)
         asyncio.get_running_loop().add_reader(0, serving.cancel)  # Only its end can come now.
         address, timeout_s = spec.application.driver.address, settings[table.NETWORK_TIMEOUT]
-        driver = await Connection.open(address, spec.credential, timeout_s)
+        # The worker ends this process if the driver is dead, not merely busy.
+        driver = await Connection.open(address, spec.credential, timeout_s, busy_s=1e9)
         executor = Executor(spec, settings, driver, orders)
         await executor.start(await Connection.over(news))
         await executor.stopped
@@ -104,7 +106,7 @@ def run_executor(spec: ExecutorSpec, orders: socket.socket, news: socket.socket)
         loop.run_until_complete(serving)
     except asyncio.CancelledError:
         pass
-    except (ConnectionError, ClusterError) as error:
+    except (OSError, ClusterError) as error:
         # In local mode the driver has ended, or will say what is wrong itself.
         if not spec.application.shares_disk:
             LazyDaemonLog("executor").warning("executor stopping", reason=str(error))
@@ -162,6 +164,9 @@ class Executor(Actor[_Message]):
             case Disconnected(self._driver, _):
                 self.stop()
             case Disconnected(self._template, _):
+                for orphan in self._slots.values():
+                    if orphan.pid:
+                        kill_group(orphan.pid)
                 raise ClusterError("the process that forks this executor's slots has died")
             case Disconnected(connection, _):
                 self._blocks.tell(connection, Finished(None))
@@ -225,6 +230,7 @@ class Executor(Actor[_Message]):
                 )
                 self.every(self._settings.heartbeat_s, _Timer.HEARTBEAT)
             case SlotForked(number, pid):
+                self._slots[number].pid = pid
                 self._memory.add(number, pid)
             case SlotExited(number, status):
                 slot = self._slots.pop(number)

@@ -12,6 +12,7 @@ from ..configs.settings import Settings
 from ..errors import PySparkValueError
 from ..rpc.connection import Connection
 from ..rpc.credential import Credential
+from ..rpc.handshake import is_loopback
 from ..rpc.places import Address
 from ..scheduler.cluster_manager import Application, Grant
 from .cluster_messages import (
@@ -25,7 +26,7 @@ from .cluster_messages import (
     RegisterWorker,
 )
 from .logs import Log
-from .placement import Capacity, Needs
+from .placement import MAX_WORKER_CORES, Capacity, Needs
 from .runtime import Actor, Disconnected, Received
 
 DEFAULT_PORT = 7077
@@ -33,6 +34,8 @@ WORKER_TIMEOUT_S = 60.0
 MAX_FAILED_STARTS = 4
 _CHECK_INTERVAL_S = 0.5
 _FIRST_BACKOFF_S = 0.1
+# After MAX_FAILED_STARTS. The cause may be a cut link or a full disk, and those get mended.
+_LONG_BACKOFF_S = 10.0
 # Time for the workers to register again, so that an application is not served twice.
 _RECOVERY_S = 2.0
 # Time for a larger worker to join before jobs are told that none is large enough.
@@ -49,6 +52,7 @@ class _Worker:
     id: str
     connection: Connection
     capacity: Capacity
+    address: Address
     draining: bool = False
 
 
@@ -109,7 +113,9 @@ class Master(Actor[_Timer]):
     def _on_message(self, connection: Connection, body: object) -> None:
         worker, app = self._workers.get(connection), self._apps.get(connection)
         match body:
-            case RegisterWorker() if not app and min(body.cores, body.memory) > 0:
+            case RegisterWorker() if (
+                not app and 0 < body.cores <= MAX_WORKER_CORES and body.memory > 0
+            ):
                 self._add_worker(connection, body)
             case RegisterApplication() if not worker:
                 self._add_application(connection, body)
@@ -129,7 +135,7 @@ class Master(Actor[_Timer]):
             old.abort()
         running = {allotment.executor: allotment for allotment in msg.running}
         capacity = Capacity(msg.cores, msg.memory, running)
-        self._workers[connection] = _Worker(msg.worker, connection, capacity)
+        self._workers[connection] = _Worker(msg.worker, connection, capacity, msg.address)
         connection.send(Heartbeat())
         self._log.info(
             "worker registered",
@@ -138,6 +144,12 @@ class Master(Actor[_Timer]):
             cores=msg.cores,
             memory=msg.memory,
         )
+        hidden = [w.id for w in self._workers.values() if is_loopback(w.address.host)]
+        if 0 < len(hidden) < len(self._workers):
+            self._log.warning(
+                "workers on loopback cannot be reached from other machines; give them --host",
+                workers=hidden,
+            )
 
     def _add_application(self, connection: Connection, msg: RegisterApplication) -> None:
         application = msg.application
@@ -164,7 +176,10 @@ class Master(Actor[_Timer]):
             if allotment and app.application.id == allotment.application:
                 count, _ = app.failed_starts.pop(worker.id, (0, 0))
                 if not msg.was_up:
-                    retry_at = self._schedule_after(_FIRST_BACKOFF_S * 2**count)
+                    brief = count + 1 < MAX_FAILED_STARTS
+                    retry_at = self._schedule_after(
+                        _FIRST_BACKOFF_S * 2**count if brief else _LONG_BACKOFF_S
+                    )
                     app.failed_starts[worker.id] = (count + 1, retry_at)
                     app.last_failure = msg.reason
 
@@ -185,8 +200,8 @@ class Master(Actor[_Timer]):
         ]
         usable = {}
         for worker in workers:
-            failures, retry_at = app.failed_starts.get(worker.id, (0, now))
-            if failures < MAX_FAILED_STARTS and retry_at <= now:
+            _, retry_at = app.failed_starts.get(worker.id, (0, now))
+            if retry_at <= now:
                 usable[worker.capacity] = worker
         cores_held = sum(allotment.cores for allotment in held)
         for capacity, cores, memory in app.needs.place(

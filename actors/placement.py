@@ -8,6 +8,9 @@ from ..configs.settings import Settings
 from ..configs.units import format_size
 from .cluster_messages import Allotment
 
+# Cores are dealt one at a time, so a mistyped number must not keep the master busy.
+MAX_WORKER_CORES = 4096
+
 
 @dataclass(eq=False)
 class Capacity:

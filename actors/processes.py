@@ -1,5 +1,6 @@
 """Small things about child processes that several supervisors need."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -26,6 +27,12 @@ def die_with(parent_pid: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent_pid:
         os._exit(1)
+
+
+def kill_group(pid: int) -> None:
+    """Kill a slot and whatever its tasks have started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
 
 
 def python_command(module: str) -> list[str]:

@@ -90,12 +90,14 @@ class Actor(Generic[M]):
 
         self.spawn(repeat())
 
-    def watch(self, connection: Connection) -> None:
+    def watch(self, connection: Connection, log: Log | None = None) -> None:
         """Receive a connection's messages, and then the news of its end."""
 
         async def read() -> None:
             reason = await connection.read(lambda msg: self.tell(Received(connection, msg)))
             self._connections.discard(connection)
+            if log and connection.garbled:
+                log.warning("connection dropped", peer=connection.peer_name, reason=reason)
             self.tell(Disconnected(connection, reason))
 
         if self.stopped.done():
@@ -109,7 +111,7 @@ class Actor(Generic[M]):
         def refused(peer: str, reason: str) -> None:
             log.warning("connection refused", peer=peer, reason=reason)
 
-        self._listeners.append(Listener(credential, self.watch, refused))
+        self._listeners.append(Listener(credential, lambda peer: self.watch(peer, log), refused))
         return self._listeners[-1]
 
     def supervise(self, child: "Actor[Any]") -> None:

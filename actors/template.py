@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from ..rpc.channel import Channel
 from .cluster_messages import ExecutorSpec
-from .processes import die_with
+from .processes import die_with, kill_group
 from .slot import Slot
 from .slot_orders import ORDER, Order
 from .task_messages import SlotExited, SlotForked, TemplateReady
@@ -76,13 +76,13 @@ class _Template:
                 if order == Order.FORK:
                     self._fork(slot, descriptors[0])
                 elif order == Order.KILL and slot in self._pids:
-                    _kill_group(self._pids[slot])
+                    kill_group(self._pids[slot])
                 elif slot in self._pids:
                     os.kill(self._pids[slot], signal.SIGUSR1)
 
     def kill_all(self) -> None:
         for pid in self._pids.values():
-            _kill_group(pid)
+            kill_group(pid)
         for pid in self._pids.values():
             os.waitpid(pid, 0)
 
@@ -117,10 +117,5 @@ class _Template:
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
                 del self._pids[slot]
-                _kill_group(pid)  # Whatever its tasks had started.
+                kill_group(pid)  # Whatever its tasks had started.
                 self._news.send(SlotExited(slot, os.waitstatus_to_exitcode(status)))
-
-
-def _kill_group(pid: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)

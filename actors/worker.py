@@ -5,10 +5,10 @@ import functools
 import os
 from typing import NamedTuple
 
-from ..errors import ClusterError, HandshakeError, PySparkValueError
+from ..errors import ClusterError, HandshakeError
 from ..rpc.connection import Connection
 from ..rpc.credential import Credential
-from ..rpc.places import Address
+from ..rpc.places import WILDCARD_HOSTS, Address
 from ..storage.file_service import FileRequest, FileService
 from ..storage.scratch import checked_id
 from .app_host import AppHost, HostOptions, Leave
@@ -118,7 +118,7 @@ class Worker(Actor[_Message]):
         if self._address is None:
             host = options.host or connection.local_host
             bound = await self.listener(options.credential, self._log).bind(host, options.port)
-            wildcard = host in ("0.0.0.0", "::")
+            wildcard = host in WILDCARD_HOSTS
             self._address = Address(connection.local_host, bound.port) if wildcard else bound
         self.tell(_Linked(connection))
 
@@ -126,7 +126,8 @@ class Worker(Actor[_Message]):
         master = self._options.master
         if isinstance(error, HandshakeError) and not self._hosts:
             raise ClusterError(f"The master at {master} cannot be joined: {error}.")
-        self._log.warning("waiting for the master", master=str(master), reason=str(error))
+        reason = error.strerror or str(error) or "no answer"
+        self._log.warning("waiting for the master", master=str(master), reason=reason)
 
     def _register(self, connection: Connection) -> None:
         assert self._address is not None
@@ -150,7 +151,7 @@ class Worker(Actor[_Message]):
                 raise ClusterError("its worker is stopping")
             checked_id(allotment.executor)
             host = self._host_for(launch)
-        except (ClusterError, PySparkValueError) as error:
+        except (ClusterError, OSError, ValueError) as error:
             self.tell(ExecutorExited(allotment.executor, f"could not be started: {error}", False))
             return
         self._running[allotment.executor] = allotment

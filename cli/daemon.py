@@ -2,8 +2,10 @@
 
 import argparse
 import asyncio
+import contextlib
 import json
 import os
+import resource
 import signal
 import sys
 from collections.abc import Callable, Coroutine
@@ -17,6 +19,8 @@ from ..rpc.frames import read_one
 from ..rpc.places import Address
 
 T = TypeVar("T")
+
+_OPEN_FILES = 10240
 
 
 def daemon_parser(role: str, description: str) -> argparse.ArgumentParser:
@@ -77,7 +81,18 @@ def on_stop_request(supervised: bool, stop: Callable[[bool], None]) -> None:
 
 def run_daemon(role: str, serve: Coroutine[Any, Any, None]) -> None:
     """Run a daemon, and end with one line if it cannot run."""
+    _allow_many_connections()
     try:
         uvloop.run(serve)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except (PySparkException, OSError) as error:
         sys.exit(f"minispark-{role}: {error}")
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

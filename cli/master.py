@@ -2,11 +2,13 @@
 
 import argparse
 import os
+import socket
 
 from ..actors.logs import daemon_log
 from ..actors.master import DEFAULT_PORT, WORKER_TIMEOUT_S, Master
 from ..configs.units import duration, integer
 from ..rpc.credential import create_credential, credential_path, load_credential
+from ..rpc.places import WILDCARD_HOSTS, Address
 from .daemon import (
     checked,
     credential_from_parent,
@@ -51,7 +53,8 @@ async def _serve(options: argparse.Namespace) -> None:
     master = Master(credential, log, options.worker_timeout)
     on_stop_request(options.supervised, lambda _: master.stop())
     address = await master.start(options.host, options.port)
-    log.info("listening", url=f"spark://{address}", credential=credential.path)
+    name = socket.gethostname() if address.host in WILDCARD_HOSTS else address.host
+    log.info("listening", url=f"spark://{Address(name, address.port)}", credential=credential.path)
     if options.supervised:
         report_ready(address)
     await master.stopped

@@ -1,12 +1,13 @@
 """An application's link to a master."""
 
 import asyncio
+import contextlib
 import dataclasses
 from typing import NamedTuple
 
 from ..actors.cluster_messages import Demand, RegisterApplication
 from ..actors.logs import job_log
-from ..actors.master_link import reach_master
+from ..actors.master_link import reach_master, wait_for_credential
 from ..actors.runtime import Actor, Disconnected, Received
 from ..configs import table
 from ..configs.settings import Settings
@@ -34,6 +35,9 @@ class StandaloneManager:
         """The master's address and the cluster's credential."""
         assert self._master is not None
         path = credential_path(self._settings.get(table.CREDENTIAL_FILE))
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_FIRST_CONTACT_S):
+                await wait_for_credential(path, self._master)
         return self._master, load_credential(path)
 
     async def connect(self) -> tuple[str, Credential]:

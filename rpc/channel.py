@@ -108,7 +108,9 @@ class ChannelPool:
         for _ in range(self._retries):
             try:
                 return self._call_once(address, request, reply_type)
-            except ConnectionError:
+            except TimeoutError:
+                raise
+            except OSError:  # Under TLS, a broken connection is not a ConnectionError.
                 time.sleep(self._retry_wait_s)
         return self._call_once(address, request, reply_type)
 

@@ -1,8 +1,10 @@
 """Connections and listeners on an event loop."""
 
 import asyncio
+import os
 import socket
 import ssl
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,9 +15,12 @@ from .handshake import OTHER_CREDENTIAL, Handshake, client_handshake, server_han
 from .places import Address
 
 HANDSHAKE_TIMEOUT_S = 10.0
-MAX_UNAUTHENTICATED = 64
+MAX_UNAUTHENTICATED = 256
 MAX_UNSENT_BYTES = 2 * MAX_FRAME_BYTES
 _READ_BYTES = 1 << 20
+_HANDSHAKE_TICKS = 20
+
+_connections: "weakref.WeakSet[Connection]" = weakref.WeakSet()
 
 
 class Connection:
@@ -27,6 +32,12 @@ class Connection:
         self.transport = writer.transport
         # Seconds without a message, counted by whoever watches this peer.
         self.silent_s = 0.0
+        # Whether it ended because the peer sent something that is not a message.
+        self.garbled = False
+        self._socket = writer.get_extra_info("socket")
+        peer = writer.get_extra_info("peername")
+        self.peer_name = str(Address(*peer[:2])) if isinstance(peer, tuple) else "unknown"
+        _connections.add(self)
 
     @classmethod
     async def over(cls, sock: socket.socket) -> "Connection":
@@ -34,11 +45,13 @@ class Connection:
         return cls(*await asyncio.open_unix_connection(sock=sock, limit=_READ_BYTES))
 
     @classmethod
-    async def open(cls, address: Address, credential: Credential, timeout_s: float) -> "Connection":
-        """Connect and authenticate."""
+    async def open(
+        cls, address: Address, credential: Credential, timeout_s: float, *, busy_s: float = 0.0
+    ) -> "Connection":
+        """Connect and authenticate. A peer whose machine answers has `busy_s` more to do so."""
         async with asyncio.timeout(timeout_s):
-            streams = await asyncio.open_connection(address.host, address.port, limit=_READ_BYTES)
-            connection = cls(*streams)
+            connection = cls(*await open_streams(address))
+        async with asyncio.timeout(timeout_s + busy_s):
             await connection.authenticate(credential, server=False)
         return connection
 
@@ -77,6 +90,7 @@ class Connection:
                     deliver(msg)
             decoder.finish()
         except OSError as error:
+            self.garbled = isinstance(error, ProtocolError)
             return str(error) or type(error).__name__
         finally:
             self.abort()
@@ -97,12 +111,18 @@ class Connection:
             "TCP_KEEPCNT": 4,
             "TCP_USER_TIMEOUT": seconds * 1000,
         }
-        with suppress(OSError):  # The connection may have closed already.
-            if sock := self._writer.get_extra_info("socket"):
+        with suppress(OSError):
+            if not self._writer.transport.is_closing() and (sock := self._socket):
                 sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
                 for name, value in options.items():
                     if hasattr(socket, name):
                         sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+
+    def disown(self) -> None:
+        """In a forked child: let go of the socket, and leave its number taken."""
+        if self._socket and not self._writer.transport.is_closing():
+            with suppress(OSError), open(os.devnull, "rb") as nothing:
+                os.dup2(nothing.fileno(), self._socket.fileno(), inheritable=False)
 
     async def authenticate(self, credential: Credential, *, server: bool) -> None:
         """Run one side of the handshake, and close the connection if it fails."""
@@ -135,11 +155,43 @@ class Connection:
 
     async def _start_tls(self, context: ssl.SSLContext, server: bool) -> None:
         protocol = self.transport.get_protocol()
-        loop = asyncio.get_running_loop()
-        secure = await loop.start_tls(self.transport, protocol, context, server_side=server)
+        secure = await asyncio.get_running_loop().start_tls(
+            self.transport,
+            protocol,
+            context,
+            server_side=server,
+            ssl_handshake_timeout=1e6,  # The caller keeps the deadline.
+        )
         if secure is None:
             raise ConnectionResetError("the other side left during the handshake")
         self.transport = secure
+
+
+def _disown_all() -> None:
+    for connection in list(_connections):
+        connection.disown()
+
+
+# A connection is a lease, which a script's `multiprocessing` children must not keep alive.
+os.register_at_fork(after_in_child=_disown_all)
+
+
+class _StreamProtocol(asyncio.StreamReaderProtocol):
+    def eof_received(self) -> bool:
+        super().eof_received()
+        return False  # Nothing uses a half-open connection, and TLS has none.
+
+
+async def open_streams(address: Address) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """A plain TCP connection. Every failure is an OSError."""
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(_READ_BYTES)
+    try:
+        transport, protocol = await loop.create_connection(
+            lambda: _StreamProtocol(reader), address.host, address.port
+        )
+    except (ValueError, OverflowError):
+        raise OSError(f"{address} is not a valid address") from None
+    return reader, asyncio.StreamWriter(transport, protocol, reader, loop)
 
 
 class Listener:
@@ -161,9 +213,15 @@ class Listener:
         """Start listening, and return the address that was bound."""
         # One socket: a name with two addresses would get a different free port on each.
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        sock = socket.create_server((host, port), family=family)
-        self._server = await asyncio.start_server(
-            self._greet, sock=sock, limit=_READ_BYTES, backlog=1024
+        try:
+            sock = socket.create_server((host, port), family=family)
+        except (OSError, TypeError) as error:
+            why = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
+            raise OSError(f"cannot listen on {Address(host, port)}: {why}") from None
+        self._server = await asyncio.get_running_loop().create_server(
+            lambda: _StreamProtocol(asyncio.StreamReader(_READ_BYTES), self._greet),
+            sock=sock,
+            backlog=1024,
         )
         return Address(host, self._server.sockets[0].getsockname()[1])
 
@@ -176,7 +234,7 @@ class Listener:
 
     async def _greet(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = Connection(reader, writer)
-        peer = str(writer.get_extra_info("peername"))
+        peer = connection.peer_name
         if len(self._strangers) >= MAX_UNAUTHENTICATED:
             # The oldest goes, so that idle strangers cannot lock out a real peer.
             oldest = next(iter(self._strangers))
@@ -184,11 +242,22 @@ class Listener:
             oldest.abort()
         self._strangers[connection] = None
         try:
-            async with asyncio.timeout(HANDSHAKE_TIMEOUT_S):
-                await connection.authenticate(self._credential, server=True)
+            async with asyncio.timeout(None) as deadline:
+                countdown = asyncio.create_task(_count_down(deadline))
+                try:
+                    await connection.authenticate(self._credential, server=True)
+                finally:
+                    countdown.cancel()
         except OSError as error:
             self._refused(peer, str(error) or "it did not finish the handshake in time")
         else:
             self._accepted(connection)
         finally:
             self._strangers.pop(connection, None)
+
+
+async def _count_down(deadline: asyncio.Timeout) -> None:
+    # In steps, so that time in which this loop stood still is not held against the peer.
+    for _ in range(_HANDSHAKE_TICKS):
+        await asyncio.sleep(HANDSHAKE_TIMEOUT_S / _HANDSHAKE_TICKS)
+    deadline.reschedule(0)

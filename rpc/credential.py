@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 PATH_VARIABLE = "MINISPARK_CREDENTIAL"
 _FORMAT_VERSION = 1
+_MAX_FILE_BYTES = 64 << 10
 # OpenSSL skips text above the PEM blocks, so one file serves both purposes.
 _HEADER = re.compile(rb"minispark credential (\d+)\r?\nsecret ([0-9a-f]{64})\r?\n")
 
@@ -45,14 +46,17 @@ def load_credential(path: str) -> Credential:
     try:
         with open(path, "rb") as file:
             mode = os.fstat(file.fileno()).st_mode
-            header = _HEADER.match(file.read(256))
+            text = file.read(_MAX_FILE_BYTES)
     except OSError as error:
         raise ClusterError(
             f"Cannot read the cluster's credential at {path}: {error.strerror}. The master "
             f"creates this file when it first starts. Copy it here, or set {PATH_VARIABLE}."
         ) from None
+    header = _HEADER.match(text)
     if header is None or int(header[1]) != _FORMAT_VERSION:
         raise ClusterError(f"{path} is not a credential file that this minispark can read.")
+    if b"-----END CERTIFICATE-----" not in text:
+        raise ClusterError(f"The credential at {path} is cut short. Copy the whole file.")
     if mode & 0o077:
         raise ClusterError(f"Other users can open the credential. Run: chmod 600 {path}")
     return Credential(bytes.fromhex(header[2].decode()), path)
@@ -64,12 +68,15 @@ def create_credential(path: str) -> None:
 
     header = f"minispark credential {_FORMAT_VERSION}\nsecret {os.urandom(32).hex()}\n"
     folder = os.path.dirname(path)
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=folder) as draft:
-        draft.write(header.encode() + _self_signed_pem())
-        draft.flush()
-        with contextlib.suppress(FileExistsError):
-            os.link(draft.name, path)
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder) as draft:
+            draft.write(header.encode() + _self_signed_pem())
+            draft.flush()
+            with contextlib.suppress(FileExistsError):
+                os.link(draft.name, path)
+    except OSError as error:
+        raise ClusterError(f"Cannot create the credential at {path}: {error.strerror}.") from None
 
 
 def _self_signed_pem() -> bytes:

@@ -37,8 +37,11 @@ Handshake = Generator[Step, bytes, None]
 
 
 def is_loopback(host: str) -> bool:
-    """Whether a numeric address stays on this machine."""
-    address = ipaddress.ip_address(host)
+    """Whether an address is known to stay on this machine."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 

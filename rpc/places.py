@@ -5,6 +5,9 @@ from .codec import message
 # More than this goes in a file, so that control messages never wait behind bulk data.
 INLINE_BYTES = 256 << 10
 
+# Addresses that can be listened on, but not called.
+WILDCARD_HOSTS = ("", "0.0.0.0", "::")
+
 # A cache's id, its generation and a partition. Stale blocks belong to an older generation.
 BlockId = tuple[int, int, int]
 
