@@ -142,6 +142,15 @@ def _compare(job: Job, seeds: range, timeout_s: float | None) -> list[int]:
     return bad
 
 
+def _without_seeds(options: list[str]) -> list[str]:
+    own = ("--seed", "--runs")
+    return [
+        word
+        for before, word in itertools.pairwise(["", *options])
+        if before not in own and word.partition("=")[0] not in own
+    ]
+
+
 def main() -> None:
     """Exit with 0 if every run printed what the clean one did and left nothing behind."""
     parser = job_parser(
@@ -170,10 +179,9 @@ def main() -> None:
         bad = _compare(job, range(first, first + options.runs), options.timeout)
     print(f"{options.runs - len(bad)} of {options.runs} runs gave the clean run's output")
     if bad:
-        script = shlex.join([options.script, *options.arguments])
-        print(
-            f"Replay with the same options and: minispark-chaos --seed {bad[0]} --runs 1 {script}"
-        )
+        given = sys.argv[1 : sys.argv.index(options.script, 1)]
+        replay = [*_without_seeds(given), "--seed", str(bad[0]), "--runs", "1"]
+        print("Replay: minispark-chaos", shlex.join([*replay, options.script, *options.arguments]))
         sys.exit(1)
 
 
