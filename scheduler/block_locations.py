@@ -52,8 +52,13 @@ class BlockLocations:
         """An executor's blocks, in memory and on disk, with their sizes."""
         return self._held.get(executor, {})
 
-    def read_by(self, root: Dataset, partition: int) -> dict[BlockId, list[str]]:
-        """The blocks at which the computation of one partition can stop, with their holders."""
+    def read_by(
+        self, root: Dataset, partition: int, generations: Mapping[int, int]
+    ) -> dict[BlockId, list[str]]:
+        """The blocks at which the computation of one partition can stop, with their holders.
+
+        A task can use only the generations that its stage started with.
+        """
         found = {}
         seen = set()
         stack = [(root, partition)]
@@ -63,7 +68,12 @@ class BlockLocations:
                 continue
             seen.add((dataset.id, index))
             cache = dataset.cache
-            if cache and (state := self._caches.get(cache.id)) and index in state.holders:
+            if (
+                cache
+                and (state := self._caches.get(cache.id))
+                and state.generation == generations.get(cache.id)
+                and index in state.holders
+            ):
                 found[cache.id, state.generation, index] = list(state.holders[index])
             else:
                 stack += dataset.reads(index)
@@ -73,6 +83,11 @@ class BlockLocations:
         """Record a block, or have it dropped if it is stale or disagrees with another copy."""
         cache_id, generation, partition = event.block
         state = self._caches.get(cache_id)
+        # The task does not report these updates again, so they count even if the block is refused.
+        if event.updates and (state is None or partition not in state.counted):
+            self._out.append(MergeUpdates(event.updates))
+            if state:
+                state.counted.add(partition)
         if (
             state is None
             or state.generation != generation
@@ -84,9 +99,6 @@ class BlockLocations:
         if event.block not in self._held[event.executor]:
             self._held[event.executor][event.block] = event.size
             state.holders.setdefault(partition, []).append(event.executor)
-        if event.updates and partition not in state.counted:
-            state.counted.add(partition)
-            self._out.append(MergeUpdates(event.updates))
 
     def remove(self, block: BlockId, executor: str) -> None:
         """Forget one copy of a block."""

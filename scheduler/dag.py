@@ -29,6 +29,8 @@ from .tasks import TaskScheduler
 
 # How long a stage may be too large for the executors before that is worth a warning.
 _SHORTFALL_WARNING_S = 2.0
+# How long after an executor's death no stage is failed as too large, as another is on its way.
+_REPLACEMENT_S = 15.0
 
 
 class DAGScheduler:
@@ -37,6 +39,7 @@ class DAGScheduler:
     def __init__(self, settings: Settings, *, can_grow: bool = True) -> None:
         self._settings = settings
         self._shortfall_limit_s = settings[table.NETWORK_TIMEOUT] if can_grow else 0
+        self._replacement_due = -math.inf
         self._out: list[Command] = []
         self._warned: set[int] = set()
         self.tasks = TaskScheduler(settings, self._out)
@@ -50,7 +53,8 @@ class DAGScheduler:
         for task in self.tasks.dispatch(now):
             stage = self.stages.active[task.tasks.stage]
             dataset, partition = stage.task.dataset, task.partition
-            blocks = self.blocks.read_by(dataset, partition) if stage.has_caches else {}
+            caches = stage.generations
+            blocks = self.blocks.read_by(dataset, partition, caches) if caches else {}
             gang = (
                 [copies[0].executor.host for copies in task.tasks.running.values()]
                 if task.tasks.gang
@@ -87,6 +91,7 @@ class DAGScheduler:
                     self.blocks.add(event)
             case events.BlockEvicted(block, executor):
                 self.blocks.remove(block, executor)
+                self.stages.recover_barriers()
             case events.ResultAnnounced(task_id, size):
                 self._on_result_announced(task_id, size, now)
             case events.BarrierReached(task_id, text):
@@ -95,14 +100,16 @@ class DAGScheduler:
                 self.tasks.add_executor(executor, host, cores, now)
             case events.ExecutorLost(executor, reason):
                 if executor in self.tasks.executors:
+                    self._replacement_due = now + _REPLACEMENT_S
                     self._remove_executor(executor, reason, now)
-                    self._recover()
+                    self.stages.recover()
             case events.HostLost(host):
                 self._on_host_lost(host, now)
             case events.HostDraining(host):
                 self.tasks.exclude(host, until=math.inf)
             case events.CacheReleased(cache_id):
                 self.blocks.release(cache_id)
+                self.stages.recover_barriers()
             case events.ShuffleReleased(shuffle_id):
                 self.stages.release_shuffle(shuffle_id)
             case events.ShuffleCleaned(shuffle_id):
@@ -138,6 +145,7 @@ class DAGScheduler:
                 self.blocks.remove(block, holder)
                 self._out.append(commands.DropBlocks(holder, (block,)))
                 self._retry(stage, task)
+                self.stages.recover_barriers()
             case Killed():
                 self._retry(stage, task)
             case _:
@@ -209,8 +217,9 @@ class DAGScheduler:
     ) -> None:
         forgotten = self._forget_unreadable(task, failure, now)
         current = task.stage_attempt == task.tasks.stage_attempt and not task.tasks.paused
-        # Only news ends an attempt: many tasks may report one loss, and some of them late.
-        if forgotten and current:
+        # Only news ends an attempt, and only once: many tasks may report one loss, some late.
+        if forgotten and task.stage_attempt > stage.last_failed_attempt:
+            stage.last_failed_attempt = task.stage_attempt
             stage.failed_attempts += 1
             if stage.failed_attempts >= self._settings[table.STAGE_MAX_ATTEMPTS]:
                 self.stages.fail(
@@ -223,7 +232,7 @@ class DAGScheduler:
         if self.stages.is_active(stage):
             self._retry(stage, task)
         if forgotten:
-            self._recover()
+            self.stages.recover()
         elif current and not task.tasks.gang:
             self.stages.advance([stage])
 
@@ -250,7 +259,7 @@ class DAGScheduler:
         for executor in [e.id for e in self.tasks.executors.values() if e.host == host]:
             self._remove_executor(executor, "its worker was lost", now)
         self.tasks.forget_host(host)
-        self._recover()
+        self.stages.recover()
 
     def _remove_executor(self, executor_id: str, reason: str | None, now: float) -> None:
         """Forget an executor. Without a reason the removal was planned, and blames no task."""
@@ -261,21 +270,11 @@ class DAGScheduler:
         for task in orphans:
             outcome: Outcome = Killed()
             if reason is not None:
-                task.tasks.losses[task.partition] += 1
+                task.tasks.setbacks.losses[task.partition] += 1
                 # Beside other tasks it may be a bystander, and is charged nothing.
                 if len(orphans) == 1 or task.tasks.gang:
                     outcome = Failed(f"Executor {executor_id} was lost while it ran: {reason}")
             self._on_task_ended(task, outcome, now)
-
-    def _recover(self) -> None:
-        """Data was lost: look again at each stage that has more to launch."""
-        self.stages.advance(
-            [
-                stage
-                for stage in self.stages.active.values()
-                if stage.tasks is None or len(stage.missing) > len(stage.tasks.running)
-            ]
-        )
 
     def _on_barrier(self, task_id: int, text: str) -> None:
         task = self.tasks.running.get(task_id)
@@ -313,6 +312,8 @@ class DAGScheduler:
             for executor in idle:
                 self._remove_executor(executor, None, now)
                 self._out.append(commands.RetireExecutor(executor))
+            if idle:
+                self.stages.recover_barriers()
 
     def _check_shortfall(self, stage: Stage, now: float) -> None:
         tasks = stage.tasks
@@ -325,7 +326,7 @@ class DAGScheduler:
         if tasks.unplaceable_since is None:
             tasks.unplaceable_since = now
         waited = now - tasks.unplaceable_since
-        if waited >= self._shortfall_limit_s:
+        if waited >= self._shortfall_limit_s and now >= self._replacement_due:
             self.stages.fail(stage, f"Cannot run {stage.describe()}: {shortfall}.")
         elif waited >= _SHORTFALL_WARNING_S and stage.id not in self._warned:
             self._warned.add(stage.id)

@@ -36,7 +36,11 @@ class ShuffleOutputs:
         self.missing.discard(partition)
         changed = self._fingerprints.get(partition, fingerprint) != fingerprint
         self._fingerprints[partition] = fingerprint
-        self.version += changed
+        if changed:
+            self.version += 1
+            # All that was made from the old outputs goes now, so the others may differ for free.
+            for other in self.missing:
+                self._fingerprints.pop(other, None)
         return changed
 
     def forget(self, lost: Callable[[MapOutput], bool]) -> int:

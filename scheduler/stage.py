@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..rpc.places import Parcel
 from .graph import Job, Task
 from .map_outputs import ShuffleOutputs
-from .task_set import TaskSet
+from .task_set import Setbacks, TaskSet
 
 
 @dataclass(eq=False)
@@ -23,7 +23,12 @@ class Stage:
     tasks: TaskSet | None = None
     attempts: int = 0
     failed_attempts: int = 0
-    has_caches: bool = False
+    last_failed_attempt: int = -1
+    setbacks: Setbacks = field(default_factory=Setbacks)
+    # The generation of each cache that the current attempt uses.
+    generations: dict[int, int] = field(default_factory=dict)
+    # Its tasks run one by one only because a cache stands in for a barrier dataset.
+    skips_barrier: bool = False
     # Dicts, not sets: the order of commands must not depend on memory addresses.
     waiting_for: "dict[Stage, None]" = field(default_factory=dict)
     waiters: "dict[Stage, None]" = field(default_factory=dict)
@@ -45,4 +50,3 @@ class Stage:
             self.results.clear()
             self.result_sizes.clear()
             self.result_bytes = 0
-        self.at_barrier.clear()

@@ -49,10 +49,26 @@ class Stages:
             computed = list(pipelined(stage.task.dataset, stop=self._blocks.is_complete))
             lacking = {s.id: s for d in computed for s in d.shuffles if self.shuffles[s.id].missing}
             stack += self._wait_for(stage, [lacking[key] for key in sorted(lacking)])[::-1]
+            if self._lost_barrier_cache(stage):
+                self._withdraw_tasks(stage)
             if not lacking:
                 self._start(stage, computed)
             elif stage.tasks:
                 self._tasks.pause(stage.tasks)
+
+    def recover(self) -> None:
+        """Data was lost: look again at each stage that has more to launch."""
+        self.advance(
+            stage
+            for stage in self.active.values()
+            if stage.tasks is None
+            or len(stage.missing) > len(stage.tasks.running)
+            or self._lost_barrier_cache(stage)
+        )
+
+    def recover_barriers(self) -> None:
+        """A block was lost. A task recomputes it by itself, unless that takes a whole gang."""
+        self.advance(filter(self._lost_barrier_cache, self.active.values()))
 
     def is_active(self, stage: Stage) -> bool:
         """Whether any job still needs a stage."""
@@ -76,9 +92,7 @@ class Stages:
 
     def start_over(self, stage: Stage) -> None:
         """Kill a stage's tasks and forget what it has done. The caller advances it."""
-        if stage.tasks:
-            self._tasks.close(stage.tasks)
-            stage.tasks = None
+        self._withdraw_tasks(stage)
         stage.discard_progress()
 
     def roll_back(self, changed: Stage, shuffle_id: int) -> None:
@@ -108,7 +122,10 @@ class Stages:
 
     def release_shuffle(self, shuffle_id: int) -> None:
         """Forget a shuffle that nothing refers to any more."""
-        if self.shuffles.pop(shuffle_id, None):
+        if outputs := self.shuffles.pop(shuffle_id, None):
+            # A checkpoint has cut it off from the stages that were waiting for it.
+            if stage := self.active.get(outputs.stage_id):
+                self.advance(stage.waiters)
             self._out.append(RemoveShuffle(shuffle_id))
 
     def clean_shuffle(self, shuffle_id: int) -> None:
@@ -117,7 +134,18 @@ class Stages:
             files = tuple(output.task_id for output in outputs.outputs if output)
             outputs.forget(lambda _: True)
             self._out.append(RemoveShuffle(shuffle_id, files))
-            self.advance(list(self.active.values()))
+            self.recover()
+
+    def _lost_barrier_cache(self, stage: Stage) -> bool:
+        computed = pipelined(stage.task.dataset, stop=self._blocks.is_complete)
+        return stage.skips_barrier and any(dataset.barrier for dataset in computed)
+
+    def _withdraw_tasks(self, stage: Stage) -> None:
+        if stage.tasks:
+            self._tasks.close(stage.tasks)
+            stage.tasks = None
+        stage.at_barrier.clear()
+        stage.skips_barrier = False
 
     def _wait_for(self, stage: Stage, shuffles: list[Shuffle]) -> list[Stage]:
         """Make `shuffles` all that a stage waits for, and return the stages that this creates."""
@@ -151,21 +179,21 @@ class Stages:
         if gang and not self._prepare_gang(stage, computed):
             return
         if stage.tasks is None or stage.tasks.gang != gang:
-            if stage.tasks:
-                self._tasks.close(stage.tasks)
+            self._withdraw_tasks(stage)
             fewest = max((dataset.min_cores for dataset in computed), default=0)
             cores = stage.task.cores
             if fewest:
                 cores = (fewest, max(fewest, cores[1]))
             pool = stage.job.properties.get(POOL_PROPERTY, "default")
-            stage.tasks = TaskSet(stage.id, stage.job.id, pool, cores, gang)
+            stage.tasks = TaskSet(stage.id, stage.job.id, pool, cores, gang, stage.setbacks)
         # A block may vanish under a task, so it is told of the inputs behind the caches too.
         datasets = list(pipelined(root))
         generations = self._blocks.generations(datasets)
         inputs = {s.id: tuple(self.shuffles[s.id].outputs) for d in datasets for s in d.shuffles}
-        stage.has_caches = bool(generations)
+        stage.generations = generations
+        stage.skips_barrier = not gang and any(dataset.barrier for dataset in datasets)
         missing = sorted(stage.missing)
-        near = {p: self._preferred_executors(root, p) for p in missing} if generations else {}
+        near = {p: self._preferred_executors(stage, p) for p in missing} if generations else {}
         self._out.append(
             StageStarted(
                 stage.id, stage.attempts, stage.task, stage.job, len(missing), inputs, generations
@@ -192,8 +220,9 @@ class Stages:
                 self._blocks.invalidate(cache.id)
         return True
 
-    def _preferred_executors(self, root: Dataset, partition: int) -> list[str]:
-        holders = next(iter(self._blocks.read_by(root, partition).values()), [])
+    def _preferred_executors(self, stage: Stage, partition: int) -> list[str]:
+        blocks = self._blocks.read_by(stage.task.dataset, partition, stage.generations)
+        holders = next(iter(blocks.values()), [])
         return [h for h in holders if not self._tasks.is_excluded(self._tasks.executors[h].host)]
 
     def _complete(self, stage: Stage) -> list[Stage]:

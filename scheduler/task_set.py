@@ -3,10 +3,12 @@
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # A task that has seen this many executors die runs alone, to show whether it is the cause.
 SUSPECT_AFTER_LOSSES = 2
+# The median is taken of this many of the latest tasks, so that its cost does not grow.
+_DURATIONS_KEPT = 1000
 
 
 @dataclass(eq=False)
@@ -32,10 +34,36 @@ class RunningTask:
     killed: bool = False
 
 
+@dataclass
+class Setbacks:
+    """What has gone wrong with each partition since it last succeeded.
+
+    It outlives a task set, or a task that makes its stage start over would be retried for ever.
+    """
+
+    failures: Counter[int] = field(default_factory=Counter)
+    losses: Counter[int] = field(default_factory=Counter)
+    failed_on: dict[int, frozenset[str]] = field(default_factory=dict)
+
+    def forgive(self, partition: int) -> frozenset[str]:
+        """Clear a partition's record, and return the hosts on which it had failed."""
+        self.failures.pop(partition, None)
+        self.losses.pop(partition, None)
+        return self.failed_on.pop(partition, frozenset())
+
+
 class TaskSet:
     """It lasts through the attempts of its stage, so their running tasks are not repeated."""
 
-    def __init__(self, stage: int, job: int, pool: str, cores: tuple[int, int], gang: bool) -> None:
+    def __init__(
+        self,
+        stage: int,
+        job: int,
+        pool: str,
+        cores: tuple[int, int],
+        gang: bool,
+        setbacks: Setbacks,
+    ) -> None:
         self.stage = stage
         self.job = job
         self.pool = pool
@@ -45,24 +73,26 @@ class TaskSet:
         self.running: dict[int, list[RunningTask]] = {}
         # The queues below may hold stale entries; this says which partitions really wait.
         self.pending: set[int] = set()
-        self.failures: Counter[int] = Counter()
-        self.losses: Counter[int] = Counter()
-        self.failed_on: dict[int, frozenset[str]] = {}
+        self.setbacks = setbacks
         self.unplaceable_since: float | None = None
         self.paused = True
         self._launches: Counter[int] = Counter()
-        self._durations: list[float] = []
+        self._successes = 0
+        self._durations: deque[float] = deque(maxlen=_DURATIONS_KEPT)
         self._anywhere: deque[int] = deque()
         self._near: defaultdict[str, deque[int]] = defaultdict(deque)
         self._placed: deque[int] = deque()
         self._retries: defaultdict[frozenset[str], deque[int]] = defaultdict(deque)
         self._suspects: deque[int] = deque()
+        # A retried partition is taken from this queue alone, whatever entries it left in others.
+        self._retry_queue_of: dict[int, deque[int]] = {}
         self._idle_since: dict[str, float] = {}
 
     def pause(self) -> None:
         """Launch nothing more until the inputs are back."""
         self.paused = True
         self.pending.clear()
+        self._retry_queue_of.clear()
         for queue in (self._anywhere, self._near, self._placed, self._retries, self._suspects):
             queue.clear()
 
@@ -76,7 +106,7 @@ class TaskSet:
         for partition in missing:
             if partition in self.running:
                 continue
-            if partition in self.failed_on or self._is_suspect(partition):
+            if partition in self.setbacks.failed_on or self._is_suspect(partition):
                 self.retry(partition)
                 continue
             self.pending.add(partition)
@@ -94,10 +124,10 @@ class TaskSet:
         if self.paused:
             return
         self.pending.add(partition)
-        if self._is_suspect(partition):
-            self._suspects.append(partition)
-        else:
-            self._retries[avoid | self.failed_on.get(partition, frozenset())].append(partition)
+        avoid |= self.setbacks.failed_on.get(partition, frozenset())
+        queue = self._suspects if self._is_suspect(partition) else self._retries[avoid]
+        queue.append(partition)
+        self._retry_queue_of[partition] = queue
 
     def cores_needed(self, executor: Executor) -> int:
         """The cores that must be free on an executor before the next task can start there."""
@@ -136,14 +166,17 @@ class TaskSet:
     def record_success(self, partition: int, seconds: float) -> None:
         """Note that a partition needs no further attempt."""
         self.pending.discard(partition)
+        self._successes += 1
         self._durations.append(seconds)
 
     def stragglers(
         self, now: float, quantile: float, multiplier: float, min_runtime_s: float
     ) -> list[RunningTask]:
         """Tasks without a twin that have run far longer than the stage's median."""
-        total = len(self._durations) + len(self.pending | self.running.keys())
-        if self.gang or len(self._durations) < max(math.floor(quantile * total), 1):
+        total = (
+            self._successes + len(self.pending) + sum(p not in self.pending for p in self.running)
+        )
+        if self.gang or self._successes < max(math.floor(quantile * total), 1):
             return []
         limit = max(multiplier * sorted(self._durations)[len(self._durations) // 2], min_runtime_s)
         return [
@@ -155,15 +188,14 @@ class TaskSet:
         ]
 
     def _is_suspect(self, partition: int) -> bool:
-        return self.losses[partition] >= SUSPECT_AFTER_LOSSES
+        return self.setbacks.losses[partition] >= SUSPECT_AFTER_LOSSES
 
     def _peek(self, queue: deque[int] | None) -> int | None:
         while queue:
-            if queue[0] in self.pending:
+            if queue[0] in self.pending and self._retry_queue_of.get(queue[0], queue) is queue:
                 return queue[0]
             queue.popleft()
         return None
 
     def _pop(self, queue: deque[int] | None) -> int | None:
-        # An entry left behind would come alive again with a retry, ignoring where it may run.
         return queue.popleft() if queue and self._peek(queue) is not None else None

@@ -128,7 +128,7 @@ class TaskScheduler:
         tasks.record_success(task.partition, now - task.started)
         self._kill_copies(tasks, task.partition)
         self._strikes.pop(host, None)
-        for other in sorted(tasks.failed_on.pop(task.partition, frozenset()) - {host}):
+        for other in sorted(tasks.setbacks.forgive(task.partition) - {host}):
             self._strikes[other] += 1
             if self._strikes[other] >= STRIKES_TO_EXCLUDE:
                 del self._strikes[other]
@@ -136,11 +136,11 @@ class TaskScheduler:
 
     def charge(self, task: RunningTask) -> int:
         """Count a failure against a task, and return how many it has had."""
-        tasks, partition = task.tasks, task.partition
-        tasks.failures[partition] += 1
-        earlier = tasks.failed_on.get(partition, frozenset())
-        tasks.failed_on[partition] = earlier | {task.executor.host}
-        return tasks.failures[partition]
+        setbacks, partition = task.tasks.setbacks, task.partition
+        setbacks.failures[partition] += 1
+        earlier = setbacks.failed_on.get(partition, frozenset())
+        setbacks.failed_on[partition] = earlier | {task.executor.host}
+        return setbacks.failures[partition]
 
     def retry(self, task: RunningTask) -> None:
         """Run a partition again, unless a twin is still at it."""
@@ -151,6 +151,8 @@ class TaskScheduler:
     def tick(self, now: float) -> None:
         """Act on the passing of time: exclusions and locality waits end, slow tasks get a twin."""
         self._excluded_until = {h: t for h, t in self._excluded_until.items() if t > now}
+        if self._excluded_until and any(map(self._needs_excluded_hosts, self._sets)):
+            self._excluded_until = {h: t for h, t in self._excluded_until.items() if t == math.inf}
         if self._settings[table.SPECULATION]:
             limits = (
                 self._settings[table.SPECULATION_QUANTILE],
@@ -169,7 +171,7 @@ class TaskScheduler:
 
     def shortfall(self, tasks: TaskSet) -> str | None:
         """Why a stage could not start even if every executor were idle."""
-        if not tasks.pending or not self.executors:
+        if not tasks.pending or not any(self._usable()):
             return None
         room = self._room(tasks, idle=True)
         if tasks.gang and room < len(tasks.pending):
@@ -177,7 +179,7 @@ class TaskScheduler:
                 f"its {len(tasks.pending)} barrier tasks must run at once, "
                 f"and the executors have room for {room}"
             )
-        if all(executor.cores < tasks.min_cores for executor in self.executors.values()):
+        if not room:
             return f"its tasks need {tasks.min_cores} cores each, and no executor has that many"
         return None
 
@@ -193,6 +195,14 @@ class TaskScheduler:
                 offers.append(executor)
         return launched
 
+    def _needs_excluded_hosts(self, tasks: TaskSet) -> bool:
+        """Whether a stage fits only if the hosts that misbehaved get another chance."""
+        if self.shortfall(tasks) is None:
+            return False
+        staying = (e for e in self.executors.values() if not self.is_draining(e.host))
+        room = sum(executor.cores // tasks.min_cores for executor in staying)
+        return room >= (len(tasks.pending) if tasks.gang else 1)
+
     def _in_priority_order(self) -> list[TaskSet]:
         waiting = [tasks for tasks in self._sets if tasks.pending]
         if len(waiting) > 1:
@@ -206,8 +216,7 @@ class TaskScheduler:
         return (tasks.job, tasks.stage)
 
     def _fill(self, executor: Executor, waiting: list[TaskSet], now: float) -> list[RunningTask]:
-        # Returning early keeps cores for a stage that needs several, or small tasks would starve
-        # it.
+        # Returning early keeps cores for a stage that needs several; small tasks would starve it.
         for tasks in waiting:
             if tasks.gang:
                 if self._room(tasks, idle=True) >= len(tasks.pending):
@@ -261,6 +270,8 @@ class TaskScheduler:
     def _account(self, tasks: TaskSet, cores: int) -> None:
         self._cores_of_pool[tasks.pool] += cores
         self._cores_of_job[tasks.job] += cores
+        if not self._cores_of_pool[tasks.pool]:
+            del self._cores_of_pool[tasks.pool]
         if not self._cores_of_job[tasks.job]:
             del self._cores_of_job[tasks.job]
 
