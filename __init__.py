@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from .context import SparkContext
     from .files import SparkFiles
     from .rdd import RDD, RDDBarrier
-    from .status import SparkJobInfo, SparkStageInfo, StatusTracker
+    from .serializers import CPickleSerializer, MarshalSerializer
+    from .status import SparkExecutorInfo, SparkJobInfo, SparkStageInfo, StatusTracker
     from .storagelevel import StorageLevel
     from .taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
     from .util import InheritableThread, inheritable_thread_target
@@ -23,11 +24,13 @@ _NAMES_IN = {
     "broadcast": ("Broadcast",),
     "conf": ("SparkConf",),
     "context": ("SparkContext",),
+    "errors": (),
     "files": ("SparkFiles",),
     "rdd": ("RDD", "RDDBarrier"),
     "resultiterable": (),
+    "serializers": ("CPickleSerializer", "MarshalSerializer"),
     "statcounter": (),
-    "status": ("SparkJobInfo", "SparkStageInfo", "StatusTracker"),
+    "status": ("SparkExecutorInfo", "SparkJobInfo", "SparkStageInfo", "StatusTracker"),
     "storagelevel": ("StorageLevel",),
     "taskcontext": ("BarrierTaskContext", "BarrierTaskInfo", "TaskContext"),
     "util": ("InheritableThread", "inheritable_thread_target"),
@@ -40,10 +43,13 @@ __all__ = [
     "BarrierTaskContext",
     "BarrierTaskInfo",
     "Broadcast",
+    "CPickleSerializer",
     "InheritableThread",
+    "MarshalSerializer",
     "RDDBarrier",
     "SparkConf",
     "SparkContext",
+    "SparkExecutorInfo",
     "SparkFiles",
     "SparkJobInfo",
     "SparkStageInfo",

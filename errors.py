@@ -1,5 +1,7 @@
 """The exceptions that minispark raises. PySpark's class names are kept, so handlers carry over."""
 
+from pickle import PicklingError
+
 
 class PySparkException(Exception):
     """The base of every error that minispark raises on purpose."""
@@ -25,8 +27,36 @@ class PySparkNotImplementedError(PySparkException, NotImplementedError):
     """The feature needs Hadoop or the JVM, or does not exist yet."""
 
 
-class PySparkPicklingError(PySparkException):
+class PySparkAttributeError(PySparkException, AttributeError):
+    """An attribute of PySpark's has no counterpart here."""
+
+
+class PySparkImportError(PySparkException, ImportError):
+    """Something that a feature needs cannot be imported."""
+
+
+class NoCounterpartError(PySparkImportError, ModuleNotFoundError):
+    """A module of PySpark's has no counterpart here."""
+
+
+class PySparkIndexError(PySparkException, IndexError):
+    """A position is out of range."""
+
+
+class PySparkKeyError(PySparkException, KeyError):
+    """A name is not among those that exist."""
+
+
+class PySparkPicklingError(PySparkException, PicklingError):
     """Code or data cannot be sent to executors."""
+
+
+class IllegalArgumentException(PySparkValueError):
+    """A setting has a value that cannot be used."""
+
+
+class AnalysisException(PySparkException):
+    """A query cannot be planned. No RDD operation raises it, but scripts name it in handlers."""
 
 
 class SparkException(PySparkException):

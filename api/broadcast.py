@@ -1,5 +1,6 @@
 """Read-only values that travel once to each worker, however many tasks use them."""
 
+import os
 import pickle
 from typing import IO, TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -68,6 +69,10 @@ class Broadcast(Generic[T]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._check_alive()
+        if self._file and not os.path.exists(self._file.path):
+            raise PySparkRuntimeError(
+                "This broadcast variable is gone: its SparkContext has been stopped."
+            )
         note_reference(self)
         return Broadcast, (self._parcel,)
 

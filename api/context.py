@@ -28,13 +28,16 @@ from .engine.session import Session
 from .files.paths import local_path
 from .files.shipping import PACKAGE_EXTENSIONS, Kind
 from .methods import job_control, sources
-from .rdd import RDD, needs_hadoop
+from .rdd import RDD
+from .serializers import CPickleSerializer, Serializer
 from .status import StatusTracker
 from .task_context import TaskContext
+from .unsupported import needs_hadoop, needs_jvm
 
 T = TypeVar("T")
 U = TypeVar("U")
 
+_PICKLE = CPickleSerializer()
 _LOG_LEVELS = {
     "WARN": logging.WARNING,
     "ERROR": logging.ERROR,
@@ -59,7 +62,7 @@ class SparkContext:
         pyFiles: list[str] | None = None,
         environment: dict[str, Any] | None = None,
         batchSize: int = 0,
-        serializer: object = None,
+        serializer: Serializer = _PICKLE,
         conf: SparkConf | None = None,
         gateway: object = None,
         jsc: object = None,
@@ -90,6 +93,7 @@ class SparkContext:
         self.environment = settings.executor_environment
         self.pythonExec = sys.executable
         self.pythonVer = f"{sys.version_info[0]}.{sys.version_info[1]}"
+        self.serializer = serializer
         self.profiler_collector = None
         self.startTime = int(time.time() * 1000)
         self._cluster = parse_master(self.master)
@@ -313,6 +317,9 @@ class SparkContext:
     binaryFiles = sources.binaryFiles
     binaryRecords = sources.binaryRecords
     pickleFile = sources.pickleFile
+    _gateway = needs_jvm("_gateway")
+    _jsc = needs_jvm("_jsc")
+    _jvm = needs_jvm("_jvm")
     hadoopFile = needs_hadoop("hadoopFile")
     hadoopRDD = needs_hadoop("hadoopRDD")
     newAPIHadoopFile = needs_hadoop("newAPIHadoopFile")

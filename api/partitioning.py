@@ -79,6 +79,7 @@ def _hasher(kind: type) -> Callable[[Any], int]:
     portable = types.FunctionType(
         method.__code__, scope, None, method.__defaults__, method.__closure__
     )
+    portable.__kwdefaults__ = method.__kwdefaults__
     return lambda value: hash(_Hashed(portable(value)))
 
 

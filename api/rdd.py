@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from ..errors import (
-    PySparkNotImplementedError,
     PySparkRuntimeError,
     PySparkTypeError,
     PySparkValueError,
@@ -30,6 +29,7 @@ from .methods import (
     transformations,
 )
 from .partitioning import Partitioner
+from .unsupported import needs_hadoop, needs_jvm
 
 if TYPE_CHECKING:
     from .context import SparkContext
@@ -40,18 +40,6 @@ T_co = TypeVar("T_co", covariant=True)
 U = TypeVar("U")
 
 _ids = itertools.count()
-
-
-def needs_hadoop(name: str) -> Callable[..., NoReturn]:
-    """A method that exists only to say why it cannot work."""
-
-    def refuse(*args: object, **kwargs: object) -> NoReturn:
-        raise PySparkNotImplementedError(
-            f"{name}() needs Hadoop's Java classes, and minispark has no JVM."
-        )
-
-    refuse.__doc__ = "Not supported: it needs Hadoop."
-    return refuse
 
 
 class RDD(Generic[T_co]):
@@ -151,6 +139,16 @@ class RDD(Generic[T_co]):
             raise PySparkValueError("The RDD has no partitions, so there is nothing to summarise.")
         return self._gather(function)
 
+    def _check_peers(self, *others: object) -> None:
+        """Shuffles and caches are numbered for each context, so two must never meet in a job."""
+        for other in others:
+            if not isinstance(other, RDD):
+                raise PySparkTypeError(
+                    f"An RDD can be combined with an RDD, not with a {type(other).__name__}."
+                )
+            if other.ctx is not self.ctx:
+                raise PySparkValueError("RDDs of different SparkContexts cannot be combined.")
+
     @staticmethod
     def _checked_partitions(count: int) -> int:
         if operator.index(count) < 1:
@@ -207,10 +205,6 @@ class RDD(Generic[T_co]):
         return self._profile
 
     def __add__(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
-        if not isinstance(other, RDD):
-            raise PySparkTypeError(
-                f"An RDD can be added to an RDD, not to a {type(other).__name__}."
-            )
         return self.union(other)
 
     def __repr__(self) -> str:
@@ -319,6 +313,7 @@ class RDD(Generic[T_co]):
 
     saveAsTextFile = saving.saveAsTextFile
     saveAsPickleFile = saving.saveAsPickleFile
+    _jrdd = needs_jvm("_jrdd")
     saveAsHadoopDataset = needs_hadoop("saveAsHadoopDataset")
     saveAsHadoopFile = needs_hadoop("saveAsHadoopFile")
     saveAsNewAPIHadoopDataset = needs_hadoop("saveAsNewAPIHadoopDataset")

@@ -2,19 +2,23 @@
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..errors import PySparkTypeError
 
 
-def _as_numpy(number: Any) -> Any:
+def _elementwise(name: str, otherwise: Callable[..., Any]) -> Any:
     """PySpark returns numpy's floats where numpy is installed, and they print differently."""
     try:
         import numpy as np
     except ImportError:
-        return number
-    return np.float64(number) if isinstance(number, int | float) else number
+        return otherwise
+    return getattr(np, name)
+
+
+def _as_numpy(number: Any) -> Any:
+    return _elementwise("float64", float)(number) if isinstance(number, int | float) else number
 
 
 class StatCounter:
@@ -63,12 +67,8 @@ class StatCounter:
 
     def _widen(self, low: Any, high: Any) -> None:
         if hasattr(low, "__len__") or hasattr(self.minValue, "__len__"):
-            import numpy as np
-
-            self.minValue, self.maxValue = (
-                np.minimum(self.minValue, low),
-                np.maximum(self.maxValue, high),
-            )
+            self.minValue = self.minimum(self.minValue, low)
+            self.maxValue = self.maximum(self.maxValue, high)
         elif low != low:  # NaN stays, since no comparison with it holds.
             self.minValue = self.maxValue = low
         else:
@@ -76,6 +76,21 @@ class StatCounter:
                 self.minValue = low + 0.0
             if high > self.maxValue:
                 self.maxValue = high + 0.0
+
+    @staticmethod
+    def minimum(first: Any, second: Any) -> Any:
+        """The smaller of two numbers, or of two arrays element by element."""
+        return _elementwise("minimum", min)(first, second)
+
+    @staticmethod
+    def maximum(first: Any, second: Any) -> Any:
+        """The larger of the two."""
+        return _elementwise("maximum", max)(first, second)
+
+    @staticmethod
+    def sqrt(value: Any) -> float:
+        """The square root of a number, or of each element of an array."""
+        return _elementwise("sqrt", math.sqrt)(value)  # type: ignore[no-any-return]
 
     def copy(self) -> "StatCounter":
         """An independent counter with the same state."""
@@ -111,11 +126,11 @@ class StatCounter:
 
     def stdev(self) -> float:
         """The square root of `variance`."""
-        return _root(self.variance())
+        return self.sqrt(self.variance())
 
     def sampleStdev(self) -> float:
         """The square root of `sampleVariance`."""
-        return _root(self.sampleVariance())
+        return self.sqrt(self.sampleVariance())
 
     def asDict(self, sample: bool = False) -> dict[str, float]:
         """The statistics by name. As in PySpark, it is `sample=False` that divides by n - 1."""
@@ -124,14 +139,10 @@ class StatCounter:
         return totals | {
             "min": self.min(),
             "max": self.max(),
-            "stdev": _root(variance),
+            "stdev": self.sqrt(variance),
             "variance": variance,
         }
 
     def __repr__(self) -> str:
         spread = f"stdev: {self.stdev()}, max: {self.max()}, min: {self.min()}"
         return f"(count: {self.n}, mean: {self.mean()}, {spread})"
-
-
-def _root(value: Any) -> float:
-    return value**0.5 if hasattr(value, "__len__") else _as_numpy(math.sqrt(value))  # type: ignore[no-any-return]

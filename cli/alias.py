@@ -1,5 +1,6 @@
 """Makes `import pyspark` give minispark, in one process. Nothing is installed under that name."""
 
+import functools
 import importlib
 import importlib.machinery
 import importlib.util
@@ -7,19 +8,23 @@ import sys
 import types
 from collections.abc import Sequence
 
-from ..errors import SparkException
+from ..errors import NoCounterpartError, SparkException
 from ..version import SPARK_VERSION
 
 SLOT_SETUP_CALL = "minispark.cli.alias:install"
 
 # Any other `pyspark.x` is `minispark.x`.
 _RENAMED = {
+    "pyspark.cloudpickle": "cloudpickle",
     "pyspark.core": "minispark",
     "pyspark.core.broadcast": "minispark.broadcast",
     "pyspark.core.context": "minispark.context",
     "pyspark.core.files": "minispark.files",
     "pyspark.core.rdd": "minispark.rdd",
     "pyspark.core.status": "minispark.status",
+    "pyspark.errors.exceptions": "minispark.errors",
+    "pyspark.errors.exceptions.base": "minispark.errors",
+    "pyspark.errors.exceptions.captured": "minispark.errors",
     # A top-level `resource.py` would hide the standard library's module inside a checkout.
     "pyspark.resource": "minispark.api.resources",
     # Scripts catch a failed job as py4j's Py4JJavaError.
@@ -37,6 +42,20 @@ def _real_name(name: str) -> str:
     return _RENAMED.get(name, "minispark" + name.removeprefix("pyspark"))
 
 
+def _exists(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ModuleNotFoundError:  # Its parent is not a package.
+        return False
+
+
+def _attribute(alias: str, real: types.ModuleType, name: str) -> object:
+    """A submodule is handed out as its alias, so that `pyspark.version` has the overrides."""
+    if (inner := f"{alias}.{name}") in _RENAMED or inner in _OVERRIDES:
+        return importlib.import_module(inner)
+    return getattr(real, name)
+
+
 class _AliasImporter:
     """An alias is a module of its own that hands out the real module's objects."""
 
@@ -45,8 +64,8 @@ class _AliasImporter:
     ) -> importlib.machinery.ModuleSpec | None:
         if name not in _RENAMED and name.partition(".")[0] != "pyspark":
             return None
-        if importlib.util.find_spec(_real_name(name)) is None:
-            raise ModuleNotFoundError(f"minispark has no counterpart of {name}.", name=name)
+        if not _exists(_real_name(name)):
+            raise NoCounterpartError(f"minispark has no counterpart of {name}.", name=name)
         return importlib.machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: importlib.machinery.ModuleSpec) -> None:
@@ -55,7 +74,7 @@ class _AliasImporter:
     def exec_module(self, module: types.ModuleType) -> None:
         real = importlib.import_module(_real_name(module.__name__))
         vars(module).update(_OVERRIDES.get(module.__name__, {}), __file__=real.__file__)
-        vars(module)["__getattr__"] = lambda name: getattr(real, name)
+        vars(module)["__getattr__"] = functools.partial(_attribute, module.__name__, real)
         vars(module)["__dir__"] = lambda: dir(real)
 
 

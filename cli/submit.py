@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from ..configs import table
 from ..configs.properties import read_properties
+from ..configs.settings import parse_value, redact
 from ..configs.units import comma_list
 from ..errors import PySparkException
 from ..version import __version__
@@ -25,7 +26,19 @@ _SETTING_OF_FLAG = {
     "--total-executor-cores": table.CORES_MAX,
     "--num-executors": table.EXECUTOR_INSTANCES,
 }
-_JVM_FLAGS = ("--driver-memory", "--driver-cores", "--driver-java-options", "--driver-class-path")
+# Accepted so that existing command lines work. Their settings have no effect.
+_KEY_OF_JVM_FLAG = {
+    "--driver-class-path": "spark.driver.extraClassPath",
+    "--driver-cores": "spark.driver.cores",
+    "--driver-java-options": "spark.driver.extraJavaOptions",
+    "--driver-library-path": "spark.driver.extraLibraryPath",
+    "--driver-memory": "spark.driver.memory",
+    "--exclude-packages": "spark.jars.excludes",
+    "--jars": "spark.jars",
+    "--packages": "spark.jars.packages",
+    "--repositories": "spark.jars.repositories",
+}
+_FLAGS_WITHOUT_VALUE = ("--help", "-h", "--version", "--verbose", "-v")
 _RESTARTED = "MINISPARK_RESTARTED"
 
 
@@ -43,10 +56,16 @@ def job_parser(prog: str, description: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--properties-file", metavar="FILE", help="settings in the spark-defaults.conf format"
     )
-    for flag in _JVM_FLAGS:
-        parser.add_argument(flag, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--deploy-mode", choices=["client"], help="the driver always runs in this process"
+    )
+    for flag, key in _KEY_OF_JVM_FLAG.items():
+        parser.add_argument(flag, dest=key, help=argparse.SUPPRESS)
     parser.add_argument("script", help="the job's Python file")
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
+    rest = parser.add_argument(
+        "arguments", nargs=argparse.REMAINDER, help="passed on to the script"
+    )
+    rest.required = False
     return parser
 
 
@@ -61,18 +80,43 @@ def settings_of(parser: argparse.ArgumentParser, options: argparse.Namespace) ->
         if not equals:
             parser.error(f"--conf takes KEY=VALUE, and {key!r} has no value")
         values[key.strip()] = value
-    for setting in _SETTING_OF_FLAG.values():
-        if (value := getattr(options, setting.name)) is not None:
-            values[setting.name] = value
+    for key in (
+        *(setting.name for setting in _SETTING_OF_FLAG.values()),
+        *_KEY_OF_JVM_FLAG.values(),
+    ):
+        if (value := getattr(options, key)) is not None:
+            values[key] = value
+    try:
+        for key in sorted(values.keys() & table.SETTINGS.keys()):
+            parse_value(table.SETTINGS[key], values[key])
+    except PySparkException as error:
+        parser.error(str(error))
     if not os.path.isfile(options.script):
         parser.error(f"there is no file {options.script}")
     return values
 
 
+def _split_at_script(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Our words, up to the script's name, and the script's own.
+
+    argparse would drop a `--` from the latter, and take a value such as `-Dx=y` for a flag.
+    """
+    ours, rest = [], iter(words)
+    for word in rest:
+        if not word.startswith("-"):
+            return [*ours, word], list(rest)
+        bare = word.startswith("--") and "=" not in word and word not in _FLAGS_WITHOUT_VALUE
+        value = next(rest, None) if bare or word == "-c" else None
+        ours.append(word if value is None else f"{word}={value}")
+    return ours, []
+
+
 def main() -> None:
     """Run the script that the command line names."""
     parser = job_parser("minispark-submit", "Run a PySpark script on minispark.")
-    options = parser.parse_args()
+    parser.add_argument("--verbose", "-v", action="store_true", help="print the settings given")
+    ours, arguments = _split_at_script(sys.argv[1:])
+    options = parser.parse_args(ours)
     values = settings_of(parser, options)
     python = values.get(table.PYTHON.name)
     # As under spark-submit, the driver hashes as its tasks do.
@@ -83,7 +127,10 @@ def main() -> None:
             os.execvpe(command[0], command, environment)
         except OSError as error:
             parser.error(f"cannot run {command[0]}: {error.strerror}")
-    run_script(options.script, options.arguments, values)
+    if options.verbose:
+        for key, value in sorted(values.items()):
+            print(f"{key}={redact(key, value)}", file=sys.stderr)
+    run_script(options.script, arguments, values)
 
 
 def run_script(script: str, arguments: Sequence[str], values: dict[str, str]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from ..errors import PySparkValueError
+from ..errors import IllegalArgumentException
 from . import table
 from .table import Setting
 
@@ -60,10 +60,12 @@ class Settings:
     def _check_together(self) -> None:
         for name in table.UNSUPPORTED & self.values.keys():
             if self.values[name].lower() != "false":
-                raise PySparkValueError(f"{name} is not supported, and would change the answer.")
+                raise IllegalArgumentException(
+                    f"{name} is not supported, and would change the answer."
+                )
         for name, value in self.executor_environment.items():
             if not name or "=" in name or "\0" in name + value:
-                raise PySparkValueError(
+                raise IllegalArgumentException(
                     f"{table.EXECUTOR_ENV_PREFIX}{name} cannot be an environment variable."
                 )
         for small, large in (
@@ -74,7 +76,7 @@ class Settings:
         ):
             low, high = self.get(small), self.get(large)
             if low is not None and high is not None and low > high:
-                raise PySparkValueError(
+                raise IllegalArgumentException(
                     f"{small.name} ({low}) must not be more than {large.name} ({high})."
                 )
 
@@ -84,7 +86,9 @@ def parse_value(setting: Setting[T], text: str) -> T:
     try:
         return setting.parse(text.strip())
     except ValueError as expected:
-        raise PySparkValueError(f"{setting.name} is {text!r}, but must be {expected}.") from None
+        raise IllegalArgumentException(
+            f"{setting.name} is {text!r}, but must be {expected}."
+        ) from None
 
 
 def redact(name: str, value: str) -> str:

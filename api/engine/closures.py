@@ -1,7 +1,10 @@
 """Pickling what the driver sends to tasks, and saying what is to blame when that fails."""
 
 import contextlib
+import copyreg
 import functools
+import io
+import marshal
 import threading
 import types
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -36,10 +39,27 @@ def note_reference(variable: object) -> None:
         references.append(variable)
 
 
+def _reduce_code(code: types.CodeType) -> tuple[Any, ...]:
+    return marshal.loads, (marshal.dumps(code),)
+
+
+class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Keeps the file names of functions, which cloudpickle drops and tracebacks need."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        self.dispatch_table = {
+            **copyreg.dispatch_table,
+            **cloudpickle.Pickler._dispatch_table,
+            types.CodeType: _reduce_code,
+        }
+        super().__init__(file)
+
+
 def dump_steps(steps: Sequence[Step]) -> bytes:
     """The steps in one pickle, so that their functions go on sharing their globals."""
     try:
-        return cloudpickle.dumps(steps)  # type: ignore[no-any-return]
+        _CodePickler(buffer := io.BytesIO()).dump(steps)
+        return buffer.getvalue()
     except Exception as error:
         for _, function, site in steps:
             if _fails(function):
@@ -52,7 +72,7 @@ def data_error(value: object, what: str, error: Exception) -> PySparkPicklingErr
     path, culprit, problem = _culprit(value)
     if problem is None:
         return PySparkPicklingError(f"{what} cannot be pickled: {error}")
-    where = f"It holds {path.lstrip('.')}, a" if path else "It is a"
+    where = f"It holds {path.lstrip('.')}," if path else "It is"
     return PySparkPicklingError(
         f"{what} cannot be sent to executors.\n  {where} {_type_name(culprit)}: {problem}"
     )
@@ -68,7 +88,7 @@ def _closure_error(function: object, site: str) -> PySparkPicklingError:
     return PySparkPicklingError(
         f"The function given to {site.partition(' at ')[0]}() cannot be sent to executors.\n"
         f"  {with_source(site)}\n"
-        f"  It captures {path.lstrip('.') or 'itself'}, a {_type_name(culprit)}, which cannot be "
+        f"  It captures {path.lstrip('.') or 'itself'}, {_type_name(culprit)}, which cannot be "
         "pickled.\n"
         f"  {advice}"
     )
@@ -77,7 +97,8 @@ def _closure_error(function: object, site: str) -> PySparkPicklingError:
 def _type_name(value: object) -> str:
     kind = type(value)
     short = kind.__module__ in ("builtins", "__main__") or kind.__module__.startswith("minispark.")
-    return kind.__qualname__ if short else f"{kind.__module__}.{kind.__qualname__}"
+    name = kind.__qualname__ if short else f"{kind.__module__}.{kind.__qualname__}"
+    return f"an {name}" if name.lower().startswith((*"aeio", "rdd")) else f"a {name}"
 
 
 def _fails(value: object) -> Exception | None:

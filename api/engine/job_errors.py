@@ -20,10 +20,8 @@ def job_error(end: JobFailed) -> SparkException:
     if not failure.site:
         return SparkException(f"{end.reason}. {failure.summary}")
     frames = traceback.StackSummary.from_list([(*frame, None) for frame in failure.frames])
-    error = PythonException(
-        f"{end.reason}.\n  in "
-        f"{with_source(failure.site)}\n{''.join(frames.format())}{failure.summary}"
-    )
+    where = f"  in {with_source(failure.site)}\n{''.join(frames.format())}"
+    error = PythonException(f"{end.reason}.\n{where}{failure.summary}")
     with contextlib.suppress(Exception):  # Not every exception survives pickling; the text does.
         error.__cause__ = load_value(failure.pickled)
     return error
@@ -33,10 +31,20 @@ def print_without_engine_frames(
     kind: type[BaseException], error: BaseException, trace: TracebackType | None
 ) -> None:
     """An `excepthook`. An error that minispark did not mean to raise keeps all its frames."""
-    if isinstance(error, PySparkException | KeyboardInterrupt):
-        trace = _user_frames(trace)
-        error = error.with_traceback(trace)
-    sys.__excepthook__(kind, error, trace)
+    link: BaseException | None = error.with_traceback(trace)
+    seen = set()
+    causes = []
+    while link is not None and id(link) not in seen:
+        seen.add(id(link))
+        if isinstance(link, PySparkException | KeyboardInterrupt):
+            link.with_traceback(_user_frames(link.__traceback__))
+        if isinstance(link, PythonException):  # Its message already ends with its cause.
+            causes.append((link, link.__cause__))
+            link.__cause__ = None
+        link = link.__cause__ or link.__context__
+    sys.__excepthook__(kind, error, error.__traceback__)
+    for failure, cause in causes:
+        failure.__cause__ = cause
 
 
 def _user_frames(trace: TracebackType | None) -> TracebackType | None:

@@ -60,13 +60,19 @@ class _Buckets:
 
 
 def _pair_dealer(
-    partitioner: Partitioner, buffers: list[list[Any]]
+    partitioner: Partitioner, buffers: list[list[Any]], trims: bool = False
 ) -> Callable[[Iterable[Any]], None]:
     count, function = partitioner.numPartitions, partitioner.partitionFunc
     direct = SELF_HASHING if function is portable_hash else frozenset()
 
     def deal(pairs: Iterable[Any]) -> None:
-        for key, value in pairs:
+        for pair in pairs:
+            try:
+                key, value = pair
+            except ValueError:
+                if not trims or len(pair) < 2:
+                    raise
+                key, value = pair[0], pair[1]
             buffer = buffers[(hash(key) if type(key) in direct else function(key)) % count]
             buffer.append(key)
             buffer.append(value)
@@ -75,11 +81,15 @@ def _pair_dealer(
 
 
 def write_pairs(
-    partitioner: Partitioner, _: int, rows: Iterator[Any], evaluation: Evaluation
+    partitioner: Partitioner,
+    _: int,
+    rows: Iterator[Any],
+    evaluation: Evaluation,
+    trims: bool = False,
 ) -> list[SegmentWriter]:
-    """The map side of a shuffle by key."""
+    """The map side of a shuffle by key. With `trims`, items after a record's second are dropped."""
     buckets = _Buckets(partitioner.numPartitions, evaluation)
-    buckets.fill(rows, _pair_dealer(partitioner, buckets.buffers))
+    buckets.fill(rows, _pair_dealer(partitioner, buckets.buffers, trims))
     return [buckets.segments]
 
 

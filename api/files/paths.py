@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...errors import BadInputError, PathNotFoundError, PySparkNotImplementedError
+from ...errors import BadInputError, PathNotFoundError, PySparkNotImplementedError, PySparkTypeError
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _FILE_SCHEME = re.compile(r"file:(//(localhost)?(?=/))?")
@@ -21,9 +21,19 @@ class InputFile(NamedTuple):
     modified_ns: int
 
 
+def path_text(path: object) -> str:
+    """A path that was given as a str or a Path."""
+    if not isinstance(path, str | os.PathLike):
+        raise PySparkTypeError(
+            f"A path must be a str or a Path, not a {type(path).__name__}. "
+            "Several inputs go in one str, with commas between them."
+        )
+    return os.fsdecode(path)
+
+
 def local_path(path: "str | os.PathLike[str]", base: str | None = None) -> str:
     """The absolute path for a path or a `file:` URL."""
-    text = os.fspath(path)
+    text = path_text(path)
     if prefix := _FILE_SCHEME.match(text):
         text = text[prefix.end() :]
     elif scheme := _SCHEME.match(text):
@@ -103,8 +113,7 @@ def _files_at(path: str, recursive: bool, *, top: bool = True) -> Iterator[Input
         else:
             raise BadInputError(
                 f"{path} is a folder inside an input folder. Read {os.path.dirname(path)}/*, or "
-                "set "
-                "spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive to true."
+                "set spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive to true."
             )
     except OSError as error:
         raise BadInputError(f"Cannot read {error.filename}: {error.strerror}.") from None

@@ -88,6 +88,7 @@ def _as_key(record: T) -> tuple[T, None]:
 
 def subtract(self: RDD[T], other: RDD[T], numPartitions: int | None = None) -> RDD[T]:
     """The records that `other` lacks, duplicates included."""
+    self._check_peers(other)
     return self.map(_as_key).subtractByKey(other.map(_as_key), numPartitions).keys()
 
 
@@ -97,6 +98,7 @@ def _in_both(groups: Iterator[Any]) -> Iterator[Any]:
 
 def intersection(self: RDD[T], other: RDD[T]) -> RDD[T]:
     """The records that both RDDs have, once each."""
+    self._check_peers(other)
     both = [self.map(_as_key), other.map(_as_key)]
     return grouped(both, partitioner_for(both, None), _in_both).keys()
 

@@ -44,6 +44,7 @@ def partitioner_for(
 ) -> Partitioner:
     """The partitioning of a shuffle. Without a count, it has as many partitions as its inputs."""
     first = rdds[0]
+    first._check_peers(*rdds)
     if count is None:
         # As in the union of the inputs, which joins the first ones that are partitioned alike.
         unlike = itertools.dropwhile(
@@ -58,12 +59,12 @@ def _is_partitioned(rdd: RDD[Any], partitioner: Partitioner) -> bool:
     return rdd.partitioner == partitioner and rdd.getNumPartitions() == partitioner.numPartitions
 
 
-def _flat_batches(rdd: RDD[Any], partitioner: Partitioner) -> RDD[Any]:
+def _flat_batches(rdd: RDD[Any], partitioner: Partitioner, trims: bool = False) -> RDD[Any]:
     """The pairs of each partition as flat lists, shuffled only if they are not in place."""
     if _is_partitioned(rdd, partitioner):
         return rdd._then(PARTITION, keyed.flat_batches)
     return rdd._shuffled(
-        functools.partial(keyed.write_pairs, partitioner), partitioner.numPartitions
+        functools.partial(keyed.write_pairs, partitioner, trims=trims), partitioner.numPartitions
     )
 
 
@@ -153,7 +154,8 @@ def grouped(
     finish: Callable[[Iterator[Any]], Iterable[Any]],
 ) -> RDD[Any]:
     """What `finish` makes of rows that hold a key and then its values in each of `rdds`."""
-    sides = [_flat_batches(rdd, partitioner)._dataset for rdd in rdds]
+    # PySpark joins longer records by their first two items, but will not group them.
+    sides = [_flat_batches(rdd, partitioner, trims=len(rdds) > 1)._dataset for rdd in rdds]
     groups = rdds[0]._derive(keyed.Grouped(len(sides)), partitioner.numPartitions, sides)
     return groups._then(PARTITION, finish)._partitioned(partitioner)
 

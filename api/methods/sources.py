@@ -14,7 +14,7 @@ from ..engine.datasets import Dataset
 from ..engine.recipes import Numbers, share
 from ..engine.sites import call_site
 from ..files import readers, splits
-from ..files.paths import InputFile, list_files
+from ..files.paths import InputFile, list_files, path_text
 from ..rdd import RDD
 from .transformations import union_of
 from .typevars import T
@@ -70,7 +70,7 @@ def _from_files(
     cut: Callable[[Sequence[InputFile]], splits.Partitions],
     reader: splits.Reader,
 ) -> RDD[Any]:
-    paths, base = os.fspath(paths), os.getcwd()
+    paths, base = path_text(paths), os.getcwd()
     recursive = context._session.settings[table.RECURSIVE_INPUT]
     recipe = splits.FileInput(lambda: cut(list_files(paths, base, recursive=recursive)), reader)
     rdd: RDD[Any] = RDD(context, Dataset(recipe, recipe.count, call_site()))

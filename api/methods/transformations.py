@@ -79,6 +79,7 @@ def pipe(
 def union_of(rdds: Sequence[RDD[Any]]) -> RDD[Any]:
     """The union of some RDDs. If they are partitioned alike, partitions are joined by number."""
     first = rdds[0]
+    first._check_peers(*rdds)
     datasets = [rdd._dataset for rdd in rdds]
     counts = [dataset.partition_count for dataset in datasets]
     if (
@@ -103,6 +104,7 @@ def union(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
 
 def cartesian(self: RDD[T], other: RDD[U]) -> RDD[tuple[T, U]]:
     """Every pair of one record from each RDD."""
+    self._check_peers(other)
     width = other.getNumPartitions()
     return self._derive(
         recipes.Cartesian(width), self.getNumPartitions() * width, [self._dataset, other._dataset]
@@ -111,6 +113,7 @@ def cartesian(self: RDD[T], other: RDD[U]) -> RDD[tuple[T, U]]:
 
 def zip(self: RDD[T], other: RDD[U]) -> RDD[tuple[T, U]]:
     """Records paired by position. Both RDDs need the same partitions, of the same lengths."""
+    self._check_peers(other)
     ours, theirs = self.getNumPartitions(), other.getNumPartitions()
     if ours != theirs:
         raise PySparkValueError(
@@ -132,8 +135,7 @@ def _numbered_exactly(
     if number + 1 != starts[index + 1]:
         raise PySparkValueError(
             f"zipWithIndex() counted {starts[index + 1] - starts[index]} rows in this partition "
-            "and now "
-            f"finds {number + 1 - starts[index]}, so numbers would be skipped or repeated. "
+            f"and now finds {number + 1 - starts[index]}, so numbers would be skipped or repeated. "
             "The RDD is not deterministic: checkpoint() it first."
         )
 
