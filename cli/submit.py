@@ -101,7 +101,8 @@ def _split_at_script(words: Sequence[str]) -> tuple[list[str], list[str]]:
 
     argparse would drop a `--` from the latter, and take a value such as `-Dx=y` for a flag.
     """
-    ours, rest = [], iter(words)
+    ours: list[str] = []
+    rest = iter(words)
     for word in rest:
         if not word.startswith("-"):
             return [*ours, word], list(rest)

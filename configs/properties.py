@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterator
 
 from ..errors import PySparkValueError
 
 _LINE = re.compile(r"([^\s=:]+)\s*[=:\s]\s*(.*)")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
+_CONTROL_CHARACTERS = {"f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 
 def read_properties(path: str) -> dict[str, str]:
@@ -16,13 +19,30 @@ def read_properties(path: str) -> dict[str, str]:
     except (OSError, UnicodeDecodeError) as error:
         raise PySparkValueError(f"Cannot read {path} as UTF-8 settings: {error}") from None
     values = {}
-    for line in map(str.strip, re.sub(r"\\\n[ \t]*", "", text).split("\n")):
-        if line and not line.startswith(("#", "!")):
-            match = _LINE.fullmatch(line + " ")
-            if match is None or not match[1].isprintable():
-                raise PySparkValueError(f"{path}: {line!r} is not a key followed by a value.")
-            values[match[1]] = match[2].strip()
+    for line in _logical_lines(text):
+        match = _LINE.fullmatch(line + " ")
+        if match is None or not match[1].isprintable():
+            raise PySparkValueError(f"{path}: {line!r} is not a key followed by a value.")
+        values[match[1]] = _ESCAPE.sub(_unescaped, match[2]).strip()
     return values
+
+
+def _logical_lines(text: str) -> Iterator[str]:
+    """Lines without comments. One that ends in a backslash of its own goes on in the next."""
+    so_far = ""
+    for line in map(str.lstrip, [*text.split("\n"), ""]):
+        if not so_far and line.startswith(("#", "!")):
+            continue
+        if (len(line) - len(line.rstrip("\\"))) % 2:
+            so_far += line[:-1]
+        elif whole := so_far + line:
+            yield whole
+            so_far = ""
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else _CONTROL_CHARACTERS.get(code, code)
 
 
 def default_properties() -> dict[str, str]:

@@ -10,6 +10,7 @@ from .table import Setting
 
 T = TypeVar("T")
 
+_MAX_MISTYPED_CHARACTERS = 4
 _SECRET_NAME = re.compile(r"secret(?!\.file)|password|token|access[.]?key", re.IGNORECASE)
 
 
@@ -55,7 +56,12 @@ class Settings:
             tails = {key.lower().removeprefix("spark."): key for key in sorted(known)}
             tail = name.lower().removeprefix("spark.")
             for match in difflib.get_close_matches(tail, tails, n=1, cutoff=0.84):
-                yield f"{name} is not a setting, and has no effect. Did you mean {tails[match]}?"
+                # Spark's long names share much with each other without being slips of the hand.
+                likeness = difflib.SequenceMatcher(None, tail, match).ratio()
+                if round((1 - likeness) * len(tail + match)) <= _MAX_MISTYPED_CHARACTERS:
+                    yield (
+                        f"{name} is not a setting, and has no effect. Did you mean {tails[match]}?"
+                    )
 
     def _check_together(self) -> None:
         for name in table.UNSUPPORTED & self.values.keys():

@@ -1,10 +1,12 @@
 """The stored form of records: pickle files and the parts of checkpoints.
 
-A file is a line with the format's version, chunks, and a last chunk with the file's length.
+A file is a line with the versions of the format and of Python, then chunks, of which the last has
+the file's length.
 """
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO
@@ -14,12 +16,13 @@ from . import chunks
 from .batches import BatchWriter, load_batches
 
 FORMAT_VERSION = 1
-_FIRST_LINE = re.compile(rb"minispark records (\d+)\n")
+_FIRST_LINE = re.compile(rb"minispark records (\d+)(?: (.*))?\n")
+_PYTHON = "Python {}.{}".format(*sys.version_info)
 
 
 def write_record_file(file: BinaryIO, records: Iterable[Any]) -> int:
     """Write a whole file, and return the fingerprint of its records."""
-    file.write(b"minispark records %d\n" % FORMAT_VERSION)
+    file.write(f"minispark records {FORMAT_VERSION} {_PYTHON}\n".encode())
     writer = BatchWriter(file.write)
     writer.add_records(records)
     writer.add_payload(chunks.END, b"%d %d" % (writer.size, writer.fingerprint))
@@ -33,7 +36,8 @@ def read_record_file(path: str, fingerprint: int | None = None) -> Iterator[Any]
 
 def _payloads(path: str, fingerprint: int | None) -> Iterator[tuple[int, bytes | memoryview]]:
     with open(path, "rb") as file:
-        start = _check_first_line(path, file.readline(64))
+        python = _check_first_line(path, file.readline(64))
+        start = file.tell()
         size = os.fstat(file.fileno()).st_size
         trailer = None
         try:
@@ -41,6 +45,11 @@ def _payloads(path: str, fingerprint: int | None) -> Iterator[tuple[int, bytes |
                 chunks.read_range(file.fileno(), start, size)
             ):
                 trailer = bytes(payload) if kind == chunks.END else None
+                if python != _PYTHON and _holds_bytecode(bytes(payload)):
+                    raise BadInputError(
+                        f"{path} holds a class or a function of the script that wrote it, which "
+                        f"only {python} can load, and this is {_PYTHON}."
+                    )
                 yield kind, payload
             if trailer is None:
                 raise CorruptDataError("it is cut short")
@@ -53,7 +62,13 @@ def _payloads(path: str, fingerprint: int | None) -> Iterator[tuple[int, bytes |
             raise BadInputError(f"{path} is damaged: {error}.") from None
 
 
-def _check_first_line(path: str, line: bytes) -> int:
+def _holds_bytecode(payload: bytes) -> bool:
+    """Another Python's bytecode can crash the process, or quietly do something else."""
+    return b"_builtin_type" in payload and b"CodeType" in payload
+
+
+def _check_first_line(path: str, line: bytes) -> str:
+    """Returns the Python that wrote the file."""
     if line.startswith(b"SEQ"):
         raise BadInputError(
             f"{path} is a Hadoop SequenceFile, which minispark cannot read. "
@@ -66,4 +81,4 @@ def _check_first_line(path: str, line: bytes) -> int:
         raise BadInputError(
             f"{path} has format version {int(match[1])}: it needs a newer minispark."
         )
-    return len(line)
+    return (match[2] or b"another Python").decode(errors="replace")

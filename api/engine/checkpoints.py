@@ -1,4 +1,8 @@
-"""Checkpoints: written after the first job that passes through them, to cut the lineage."""
+"""Checkpoints: written with the first job that passes through them, to cut the lineage.
+
+A local checkpoint is stored before that job. Otherwise two of its tasks could each compute a
+partition, on different executors, and go on with different versions.
+"""
 
 import functools
 import json
@@ -29,6 +33,7 @@ class Request(NamedTuple):
     folder: str | None
     rdd_id: int
     written: Callable[[], Callable[[], None] | None]
+    writing: threading.Lock
 
 
 class Checkpointed(Recipe):
@@ -66,20 +71,21 @@ class Checkpoints:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self._pending: weakref.WeakKeyDictionary[Dataset, Request] = weakref.WeakKeyDictionary()
-        self._lock = threading.RLock()
 
     def mark(self, dataset: Dataset, request: Request) -> None:
         """Ask for a checkpoint."""
         self._pending[dataset] = request
 
-    def write_pending(self, root: Dataset) -> None:
+    def write_pending(self, root: Dataset, *, only_local: bool = False) -> None:
         """Write the marked datasets nearest to `root`. Those behind them are not needed."""
         if not self._pending:
             return
-        with self._lock:
-            for dataset, _ in list(root.lineage(stop=self._pending.__contains__)):
-                if request := self._pending.get(dataset):
-                    self._write(dataset, request)
+        for dataset, _ in list(root.lineage(stop=self._pending.__contains__)):
+            request = self._pending.get(dataset)
+            if request and not (only_local and request.folder):
+                with request.writing:
+                    if self._pending.get(dataset) is request:
+                        self._write(dataset, request)
 
     def _write(self, dataset: Dataset, request: Request) -> None:
         driver = self._session.driver
@@ -98,7 +104,7 @@ class Checkpoints:
             return True
 
         if driver.ask(cut):
-            del self._pending[dataset]
+            self._pending.pop(dataset, None)
             if written := request.written():
                 written()
 

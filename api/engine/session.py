@@ -141,8 +141,11 @@ class Session:
             side_effects,
         )
 
-    def start(self, job: Job) -> "tuple[Job, Future[JobEnd]]":
-        """Submit a job without waiting for it."""
+    def start(self, job: Job, *, checkpoint: bool = True) -> "tuple[Job, Future[JobEnd]]":
+        """Store the local checkpoints that a job reads, and submit it without waiting for it."""
+        if checkpoint:
+            assert isinstance(job.task, StageTask)
+            self.checkpoints.write_pending(job.task.dataset, only_local=True)
         return job, self.driver.submit(job)
 
     def wait(self, job: Job, future: "Future[JobEnd]", *, checkpoint: bool = True) -> JobSucceeded:
@@ -158,7 +161,7 @@ class Session:
 
     def run(self, job: Job, *, checkpoint: bool = True) -> JobSucceeded:
         """Submit a job and wait for it."""
-        return self.wait(*self.start(job), checkpoint=checkpoint)
+        return self.wait(*self.start(job, checkpoint=checkpoint), checkpoint=checkpoint)
 
     def cancel(self, matches: Callable[[Job], bool], reason: str) -> None:
         """Cancel the running jobs that match."""

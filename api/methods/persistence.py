@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 import weakref
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,7 @@ def _with_disk(level: StorageLevel) -> StorageLevel:
 
 
 def _request(rdd: RDD[Any], folder: str | None) -> None:
-    request = Request(folder, rdd._id, weakref.WeakMethod(rdd._forget_source))
+    request = Request(folder, rdd._id, weakref.WeakMethod(rdd._forget_source), threading.Lock())
     rdd.ctx._session.checkpoints.mark(rdd._dataset, request)
 
 
@@ -79,7 +80,7 @@ def checkpoint(self: RDD[Any]) -> None:
 
 
 def localCheckpoint(self: RDD[Any]) -> None:
-    """After the next job that uses the RDD, cut its lineage and rely on executors to hold it.
+    """When a job next uses the RDD, cut its lineage and rely on executors to hold it.
 
     This is fast, but the data is lost for good if an executor that holds some of it dies.
     """

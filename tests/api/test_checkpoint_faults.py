@@ -66,22 +66,14 @@ def test_f30_an_interrupted_checkpoint_keeps_the_lineage(sc, tmp_path):
     assert rdd.isCheckpointed()
 
 
-def test_f31_one_version_of_a_local_checkpoint_wins_for_all_readers(cluster, tmp_path):
-    attempts = Tally(tmp_path / "attempts")
-
-    def draw(_):
-        attempts.add(os.getpid())
-        wait_for(lambda: len(attempts.counts()) == 2)
-        return os.urandom(8)
-
-    rdd = cluster.context.range(1, numSlices=1).map(draw)
+def test_f31_all_readers_see_one_version_of_a_local_checkpoint(cluster):
+    rdd = cluster.context.range(1, numSlices=1).map(lambda _: os.urandom(8))
     rdd.localCheckpoint()
+    # A barrier makes both executors want the partition at the same time.
+    twice = rdd.union(rdd).barrier().mapPartitions(list)
     with ThreadPoolExecutor() as pool:
-        seen = [*pool.map(lambda _: rdd.collect()[0], range(2))]
-    # A barrier makes both executors read.
-    seen += rdd.union(rdd).barrier().mapPartitions(list).collect()
-    assert len(seen) == 4
-    assert len(set(seen)) == 1
+        first, second = pool.map(lambda _: twice.collect(), range(2))
+    assert first + second == rdd.collect() * 4
 
 
 def test_f31_losing_a_local_checkpoint_says_that_the_lineage_was_cut(cluster):
@@ -89,6 +81,8 @@ def test_f31_losing_a_local_checkpoint_says_that_the_lineage_was_cut(cluster):
     rdd.localCheckpoint()
     assert rdd.count() == 2
     cluster.inject(Fault.KILL_WORKER)
+    driver = cluster.context._session.driver
+    wait_for(lambda: driver.ask(lambda actor: actor.total_cores) == 1)
     with pytest.raises(SparkException, match="lineage was cut"):
         rdd.collect()
     assert cluster.context.range(3).sum() == 3
