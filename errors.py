@@ -28,7 +28,7 @@ class PySparkNotImplementedError(PySparkException, NotImplementedError):
 
 
 class PySparkAttributeError(PySparkException, AttributeError):
-    """An attribute of PySpark's has no counterpart here."""
+    """An object lacks what was asked of it."""
 
 
 class PySparkImportError(PySparkException, ImportError):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from ..errors import (
+    PySparkAttributeError,
     PySparkRuntimeError,
     PySparkTypeError,
     PySparkValueError,
@@ -143,7 +144,7 @@ class RDD(Generic[T_co]):
         """Shuffles and caches are numbered for each context, so two must never meet in a job."""
         for other in others:
             if not isinstance(other, RDD):
-                raise PySparkTypeError(
+                raise PySparkAttributeError(  # The class that PySpark's callers get.
                     f"An RDD can be combined with an RDD, not with a {type(other).__name__}."
                 )
             if other.ctx is not self.ctx:
@@ -205,6 +206,10 @@ class RDD(Generic[T_co]):
         return self._profile
 
     def __add__(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
+        if not isinstance(other, RDD):
+            raise PySparkTypeError(
+                f"An RDD can be added to an RDD, not to a {type(other).__name__}."
+            )
         return self.union(other)
 
     def __repr__(self) -> str:

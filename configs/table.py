@@ -184,6 +184,7 @@ WITHOUT_EFFECT = frozenset(
         "spark.jars.excludes",
         "spark.jars.packages",
         "spark.jars.repositories",
+        "spark.kryoserializer.buffer",
         "spark.kryoserializer.buffer.max",
         "spark.locality.wait.node",
         "spark.locality.wait.process",

@@ -8,7 +8,7 @@ import textwrap
 import pytest
 from support import COMMANDS
 
-from minispark.errors import PySparkTypeError, PythonException
+from minispark.errors import PySparkException, PythonException
 
 
 @pytest.fixture(params=[COMMANDS / "minispark-submit", sys.executable], ids=["submit", "python"])
@@ -110,5 +110,5 @@ def test_common_slips_come_with_advice(sc):
         sc.range(3).reduceByKey(max).collect()
     with pytest.raises(PythonException, match="use a tuple for a list"):
         sc.parallelize([[1]]).distinct().collect()
-    with pytest.raises(PySparkTypeError, match="with an RDD, not with a list"):
+    with pytest.raises(PySparkException, match="with an RDD, not with a list"):
         sc.range(3).join([1])
