@@ -144,7 +144,7 @@ class BlockManager:
         file, size = readers[handle]
         data = b""
         with contextlib.suppress(OSError):  # The reader sees a block that is cut short.
-            data = file.read(READ_BYTES)
+            data = file.read(min(READ_BYTES, size - file.tell()))  # The file may have grown.
         if not data or file.tell() >= size:
             file.close()
             del readers[handle]

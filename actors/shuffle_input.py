@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NoReturn
 
 from ..errors import CorruptDataError
@@ -41,19 +42,33 @@ class ShuffleInput:
     def _payloads(
         self, entries: Sequence[tuple[int, Segments]]
     ) -> Iterator[tuple[int, bytes | memoryview]]:
+        readers = self._readers(entries)
+        for position, (partition, _) in enumerate(entries):
+            host, used = self._hosts[partition], 0
+            try:
+                try:
+                    for payload in decode_chunks(next(readers[host])):
+                        yield payload
+                        used += 1
+                except CorruptDataError:
+                    # The damage may have happened on the way, and a fetch costs less than a rerun.
+                    readers[host] = self._readers(entries[position:])[host]
+                    yield from islice(decode_chunks(next(readers[host])), used, None)
+            except (OSError, CorruptDataError) as error:
+                self._give_up(partition, error)
+
+    def _readers(
+        self, entries: Sequence[tuple[int, Segments]]
+    ) -> dict[int, Iterator[Iterator[bytes]]]:
+        """For each host, the bytes of its entries in turn."""
         env = self._env
         wanted: defaultdict[int, list[Wanted]] = defaultdict(list)
         for partition, segments in entries:
             wanted[self._hosts[partition]].append((self._files[partition], *segments))
-        readers = {
+        return {
             host: env.files.read_segments(env.stage.hosts[host], self._shuffle_id, own, len(wanted))
             for host, own in wanted.items()
         }
-        for partition, _ in entries:
-            try:
-                yield from decode_chunks(next(readers[self._hosts[partition]]))
-            except (OSError, CorruptDataError) as error:
-                self._give_up(partition, error)
 
     def _give_up(self, partition: int, error: Exception) -> NoReturn:
         index = self._hosts[partition]

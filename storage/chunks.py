@@ -47,7 +47,7 @@ def decode_chunks(pieces: Iterable[bytes]) -> Iterator[tuple[int, bytes | memory
     parts: list[bytes | memoryview] = []
     for flags, raw_length, body in _checked(pieces):
         if flags & _COMPRESSED:
-            parts.append(lz4.block.decompress(body, uncompressed_size=raw_length))
+            parts.append(_decompressed(body, raw_length))
         else:
             parts.append(body)
         if not flags & _CONTINUED:
@@ -76,6 +76,16 @@ def verified(pieces: Iterable[bytes]) -> bytes:
     for _ in _checked([data]):
         pass
     return data
+
+
+def _decompressed(body: memoryview, raw_length: int) -> bytes:
+    try:
+        raw: bytes = lz4.block.decompress(body, uncompressed_size=raw_length)
+    except lz4.block.LZ4BlockError:
+        raise CorruptDataError("a chunk cannot be decompressed") from None
+    if len(raw) != raw_length:
+        raise CorruptDataError("a chunk has the wrong length")
+    return raw
 
 
 def _checked(pieces: Iterable[bytes]) -> Iterator[tuple[int, int, memoryview]]:

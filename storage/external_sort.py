@@ -1,19 +1,18 @@
 """A stable sort of any amount of data. Rows are compared in C, a batch at a time."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from .ordering import Key, Order
 from .sizes import batched
 from .spill import FAN, Extent, SpillFile, Workspace, batch_bytes_for
 from .task_memory import Reservation
 
-Key = Callable[[Any], Any]
-
 
 def sorted_runs(
-    batches: Iterable[tuple[list[Any], int]], key: Key, descending: bool, memory: Reservation
+    batches: Iterable[tuple[list[Any], int]], order: Order, memory: Reservation
 ) -> Iterator[tuple[list[Any], int, bool]]:
     """Sorted lists that each fit in memory, with their size and whether this is the last.
 
@@ -25,11 +24,11 @@ def sorted_runs(
         run += batch
         total += size
         if not memory.fits(total):
-            run.sort(key=key, reverse=descending)
+            order.sort(run)
             yield run, total, False
             run.clear()
             total = 0
-    run.sort(key=key, reverse=descending)
+    order.sort(run)
     yield run, total, True
 
 
@@ -46,7 +45,8 @@ def _sorted_batches(
     with workspace.memory.reserve() as memory:
         file: SpillFile | None = None
         runs: list[list[Extent]] = []
-        for run, size, last in sorted_runs(batched(rows), key, descending, memory):
+        order = Order(key, descending)
+        for run, size, last in sorted_runs(batched(rows), order, memory):
             if last and file is None:
                 yield run
                 return
@@ -55,6 +55,7 @@ def _sorted_batches(
             runs.append(file.append_each(run[i : i + step] for i in range(0, len(run), step)))
         run.clear()
         assert file is not None
+        key = order.key
         while len(runs) > FAN:
             source, file, merged = file, SpillFile(workspace), []
             for start in range(0, len(runs), FAN):

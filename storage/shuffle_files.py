@@ -4,11 +4,11 @@ One rename publishes both. The index is the offset of each segment and of the la
 """
 
 import os
+import random
 import struct
 import threading
 import zlib
 from array import array
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
 from ..errors import CorruptDataError
@@ -17,7 +17,7 @@ from .chunks import decode_chunks, read_range
 from .scratch import new_file
 from .spill import Workspace
 
-INDEX_CACHE_BYTES = 16 << 20
+INDEX_CACHE_BYTES = 20 << 20
 
 # The number of offsets, and their CRC-32.
 _FOOTER = struct.Struct("<II")
@@ -73,9 +73,9 @@ def read_index(descriptor: int) -> "array[int]":
     if running != checksum:
         raise CorruptDataError("the index fails its checksum")
     offsets = array("Q", b"".join(read_range(descriptor, start, size - _FOOTER.size)))
-    if offsets[-1] != start:
+    if offsets[0] or offsets[-1] != start or sorted(offsets) != offsets.tolist():
         raise CorruptDataError("the index does not match the data")
-    return offsets
+    return offsets if start >> 32 else array("I", offsets)
 
 
 class ShuffleFiles:
@@ -83,7 +83,9 @@ class ShuffleFiles:
 
     def __init__(self, cache_bytes: int = INDEX_CACHE_BYTES) -> None:
         self._cache_bytes = cache_bytes
-        self._indexes: OrderedDict[str, array[int]] = OrderedDict()
+        self._indexes: dict[str, array[int]] = {}
+        self._paths: list[str] = []
+        self._random = random.Random(0)
         self._lock = threading.Lock()
         self.cached_bytes = 0
 
@@ -107,20 +109,29 @@ class ShuffleFiles:
                     yield from read_range(file.fileno(), start, end)
 
     def _index(self, path: str) -> "array[int]":
-        with self._lock:
-            if path in self._indexes:
-                self._indexes.move_to_end(path)
-                return self._indexes[path]
+        if (offsets := self._indexes.get(path)) is not None:
+            return offsets
         with open(path, "rb", buffering=0) as file:
             offsets = read_index(file.fileno())
         with self._lock:
             if path not in self._indexes:
                 self._indexes[path] = offsets
-                self.cached_bytes += 8 * len(offsets) + _ENTRY_OVERHEAD_BYTES
+                self._paths.append(path)
+                self.cached_bytes += _cached_size(offsets)
             while self.cached_bytes > self._cache_bytes:
-                _, oldest = self._indexes.popitem(last=False)
-                self.cached_bytes -= 8 * len(oldest) + _ENTRY_OVERHEAD_BYTES
+                self._evict()
         return offsets
+
+    def _evict(self) -> None:
+        # Each reducer visits every file in turn, so the least recently used is the next needed.
+        paths = self._paths
+        victim = self._random.randrange(len(paths))
+        paths[victim], paths[-1] = paths[-1], paths[victim]
+        self.cached_bytes -= _cached_size(self._indexes.pop(paths.pop()))
+
+
+def _cached_size(offsets: "array[int]") -> int:
+    return offsets.itemsize * len(offsets) + _ENTRY_OVERHEAD_BYTES
 
 
 def damaged_files(folder: str, task_ids: Iterable[int]) -> tuple[int, ...]:

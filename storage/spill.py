@@ -1,5 +1,6 @@
 """A task's temporary files, for data that does not fit in its memory."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -79,7 +80,8 @@ class SpillFile:
     def remove(self) -> None:
         """Give the disk space back before the task ends."""
         self._file.close()
-        os.unlink(self.path)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self.path)
 
 
 class Spool:

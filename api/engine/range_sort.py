@@ -16,6 +16,7 @@ from typing import Any
 from ...actors.shuffle_input import Segments, ShuffleInput
 from ...rpc.places import Parcel
 from ...storage.external_sort import sort_rows, sorted_runs
+from ...storage.ordering import Order, comparable, nan_last
 from ...storage.shuffle_files import SegmentWriter
 from ...storage.sizes import BATCH_BYTES, batched
 from .datasets import Inputs, Recipe
@@ -50,24 +51,24 @@ def write_runs(
     evaluation: Evaluation,
 ) -> list[SegmentWriter]:
     """The map side."""
-    key = pair_key(keyfunc)
+    order = Order(pair_key(keyfunc), not ascending)
     segments = SegmentWriter(evaluation.workspace)
     sample: list[tuple[Any, float]] = []
     directory: list[Any] = []
     with evaluation.workspace.memory.reserve_steady() as memory:
-        for run, size, _last in sorted_runs(batched(_as_tuples(rows)), key, not ascending, memory):
+        for run, size, _last in sorted_runs(batched(_as_tuples(rows)), order, memory):
             if not run:
                 continue
             stride = math.ceil(len(run) / samples)
             chosen = run[min(stride // 2, len(run) - 1) :: stride]
-            sample += zip(map(key, chosen), repeat(len(run) / len(chosen)))
+            sample += zip(map(order.key, chosen), repeat(len(run) / len(chosen)))
             # The square root balances the directory's length against the rows read in vain.
             step = max(2 * math.isqrt(len(run)), _MIN_BATCH_ROWS)
             step = max(min(step, len(run) * BATCH_BYTES // size), 1)
             for start in range(0, len(run), step):
                 batch = run[start : start + step]
                 segments.add_segment([batch])
-                directory += (key(batch[0]), key(batch[-1]))
+                directory += (order.key(batch[0]), order.key(batch[-1]))
     segments.add_segment([sample])
     segments.add_segment([directory])
     return [segments]
@@ -107,7 +108,7 @@ class RangeFunction:
         self.ascending = ascending
 
     def __call__(self, key: Any) -> int:
-        rank = bisect_left(self.bounds, key if self.keyfunc is None else self.keyfunc(key))
+        rank = bisect_left(self.bounds, nan_last(key if self.keyfunc is None else self.keyfunc(key)))
         return rank if self.ascending else len(self.bounds) - rank
 
 
@@ -136,7 +137,7 @@ def _batches_of_rank(
     """The rows between two bounds, in map order.
 
     A batch belongs to the ranks from its first key's to its last key's, and each of its rows to
-    exactly one of them. That holds even for keys with no true order, such as NaN.
+    exactly one of them. That holds even for keys with no true order, such as sets.
     """
     wanted: list[tuple[int, Segments]] = []
     spans: list[tuple[int, int]] = []
@@ -153,7 +154,7 @@ def _batches_of_rank(
         if low == high:
             yield batch
         else:
-            ranks = list(map(bisect_left, repeat(bounds), map(key, batch)))
+            ranks = list(map(bisect_left, repeat(bounds), comparable(list(map(key, batch)))))
             # The two end ranks take whatever falls outside the span.
             lowest, highest = -1 if rank == low else rank, len(bounds) if rank == high else rank
             yield [row for row, own in zip(batch, ranks, strict=True) if lowest <= own <= highest]
