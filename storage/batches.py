@@ -64,6 +64,7 @@ class BatchWriter:
         self._write = write
         self._dispatch_table = {**copyreg.dispatch_table, **cloudpickle.Pickler._dispatch_table}
         self._definitions: dict[str, bytes] = {}
+        self.compress = True
         self.size = 0
         self.pickled_size = 0
         self.fingerprint = 0
@@ -90,7 +91,7 @@ class BatchWriter:
 
     def add_payload(self, kind: int, payload: bytes) -> None:
         """Write bytes as they are."""
-        for chunk, checksum in chunks.encode_chunks(kind, payload):
+        for chunk, checksum in chunks.encode_chunks(kind, payload, self.compress):
             self._write(chunk)
             self.size += len(chunk)
             if kind == chunks.BATCH:

@@ -28,13 +28,13 @@ HEADER_BYTES = _HEADER.size
 _WORTH_COMPRESSING_BYTES = 128
 
 
-def encode_chunks(kind: int, payload: bytes) -> Iterator[tuple[bytes, int]]:
+def encode_chunks(kind: int, payload: bytes, compress: bool = True) -> Iterator[tuple[bytes, int]]:
     """The chunks of one payload, each with its checksum."""
     view = memoryview(payload)
     for start in range(0, len(payload) or 1, MAX_CHUNK_BYTES):
         raw = body = view[start : start + MAX_CHUNK_BYTES]
         flags = kind | (_CONTINUED if start + MAX_CHUNK_BYTES < len(payload) else 0)
-        if len(raw) >= _WORTH_COMPRESSING_BYTES:
+        if compress and len(raw) >= _WORTH_COMPRESSING_BYTES:
             packed = lz4.block.compress(raw, store_size=False)
             if len(packed) < len(raw) * 0.9:
                 body, flags = packed, flags | _COMPRESSED

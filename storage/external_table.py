@@ -6,15 +6,15 @@ results are merged by it. So a spill changes neither the order of the keys nor t
 which a key's values are folded, and keys are never compared except for equality.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count, islice, repeat
-from operator import itemgetter, mod
+from operator import mod
 from typing import Any, NamedTuple
 
-from .external_sort import merge_runs
 from .sizes import estimate_items
 from .spill import Extent, SpillFile, Workspace, batch_bytes_for
-from .tables import Row, Table, exhaust
+from .tables import Columns, Row, Table, exhaust
 from .task_memory import Reservation
 
 # A prime, so that every bit of a hash counts.
@@ -23,6 +23,8 @@ _BUCKETS = 61
 _MAX_DEPTH = 4
 # The side of a chunk whose values are whole rows of a spilled table.
 _TABLE_ROWS = -1
+# Rows are pickled much faster while they are still in the processor's cache.
+_MAX_BUFFER_BYTES = 8 << 20
 
 
 class Chunk(NamedTuple):
@@ -51,8 +53,8 @@ def _aggregate(
             yield table.rows()
             return
         buckets = aggregation.deal(table, count(), _numbered(chunks, len(table)), depth=0)
-        for batch in aggregation.merged(buckets, depth=1):
-            yield map(itemgetter(1), batch)
+        for _, *fields in aggregation.merged(buckets, depth=1):
+            yield zip(*fields, strict=True)
 
 
 class _Buckets:
@@ -70,8 +72,8 @@ class _Buckets:
         if chunk.side != self._side:
             self.flush()
             self._side = chunk.side
-        # The tuple mixes the hash afresh: these keys agreed on their partition and last bucket.
-        hashes = map(hash, zip(chunk.keys, repeat(self._depth)))
+        # The tuple mixes the hash afresh, for keys that have agreed on a bucket before.
+        hashes = map(hash, zip(chunk.keys, repeat(self._depth)) if self._depth else chunk.keys)
         targets = map(self._buffers.__getitem__, map(mod, hashes, repeat(_BUCKETS)))
         exhaust(
             map(list.extend, targets, zip(chunk.keys, chunk.values, chunk.positions, strict=True))
@@ -121,11 +123,16 @@ class _Aggregation:
     ) -> _Buckets:
         """Move a table, and then the rest of its input, into buckets."""
         buckets = _Buckets(self._workspace, depth)
-        buffer_bytes = min(self._memory.limit // 4, 16 << 20)
+        buffer_bytes = min(self._memory.limit // 4, _MAX_BUFFER_BYTES)
         numbers = iter(positions)
         own = (
-            Chunk(_TABLE_ROWS, [row[0] for row in rows], rows, list(islice(numbers, len(rows))))
-            for rows in table.batches(batch_bytes_for(self._memory.limit))
+            Chunk(
+                _TABLE_ROWS,
+                keys,
+                list(zip(keys, *fields, strict=True)),
+                list(islice(numbers, len(keys))),
+            )
+            for keys, *fields in table.batches(batch_bytes_for(self._memory.limit))
         )
         for source in (own, rest):
             for chunk in source:
@@ -136,8 +143,8 @@ class _Aggregation:
         buckets.flush()
         return buckets
 
-    def merged(self, buckets: _Buckets, depth: int) -> Iterator[list[tuple[int, Row]]]:
-        """The rows of all the buckets with their positions, in order."""
+    def merged(self, buckets: _Buckets, depth: int) -> Iterator[list[Iterable[Any]]]:
+        """The rows of all the buckets in order, as columns, with their positions first."""
         results = SpillFile(self._workspace)
         runs = [
             results.append_each(self._bucket_batches(buckets.read(bucket), depth))
@@ -145,13 +152,10 @@ class _Aggregation:
             if buckets.extents[bucket]
         ]
         buckets.file.remove()
-        paired = ((list(zip(*batch, strict=True)) for batch in results.read(run)) for run in runs)
-        yield from merge_runs(paired, itemgetter(0), descending=False)
+        yield from _merge_by_position(map(results.read, runs))
         results.remove()
 
-    def _bucket_batches(
-        self, chunks: Iterator[Chunk], depth: int
-    ) -> Iterator[tuple[Sequence[int], Sequence[Row]]]:
+    def _bucket_batches(self, chunks: Iterator[Chunk], depth: int) -> Iterator[Columns]:
         first_positions: dict[Any, int] = {}
 
         def noting_positions() -> Iterator[Chunk]:
@@ -166,15 +170,37 @@ class _Aggregation:
         first_positions.clear()
         if fitted:
             done = 0
-            for rows in table.batches(batch_bytes):
-                yield positions[done : done + len(rows)], rows
-                done += len(rows)
+            for columns in table.batches(batch_bytes):
+                start, done = done, done + len(columns[0])
+                yield [positions[start:done], *columns]
             return
         for batch in self.merged(self.deal(table, positions, chunks, depth), depth + 1):
+            columns = list(map(list, batch))
             # A round of the merge has about one batch from each run.
-            step = len(batch) // _BUCKETS + 1
-            for start in range(0, len(batch), step):
-                yield tuple(zip(*batch[start : start + step], strict=True))  # type: ignore[misc]
+            step = len(columns[0]) // _BUCKETS + 1
+            for start in range(0, len(columns[0]), step):
+                yield [column[start : start + step] for column in columns]
+
+
+def _merge_by_position(runs: Iterable[Iterator[Columns]]) -> Iterator[list[Iterable[Any]]]:
+    """Merge runs of non-empty batches whose first column ascends."""
+    active = [(next(batches), batches) for batches in runs]
+    while active:
+        # Nothing that is still on disk can come before the earliest of the buffers' last rows.
+        pivot = min(buffer[0][-1] for buffer, _ in active)
+        ready: Columns = [[] for _ in active[0][0]]
+        for buffer, batches in active:
+            if cut := bisect_right(buffer[0], pivot):
+                for target, column in zip(ready, buffer, strict=True):
+                    target += column[:cut]
+                    del column[:cut]
+                # Staying ahead lets each round take many rows from every run.
+                if len(buffer[0]) < cut:
+                    for column, more in zip(buffer, next(batches, ()), strict=False):
+                        column += more
+        active = [run for run in active if run[0][0]]
+        order = sorted(range(len(ready[0])), key=ready[0].__getitem__)
+        yield [map(column.__getitem__, order) for column in ready]
 
 
 def _numbered(chunks: Iterable[Chunk], start: int) -> Iterator[Chunk]:

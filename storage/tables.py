@@ -1,8 +1,10 @@
 """In-memory tables that combine or group values by key, in the order keys first appear."""
 
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import accumulate, chain, islice, repeat
+from operator import add
 from typing import Any, Protocol
 
 from .sizes import BATCH_BYTES, estimate, estimate_items
@@ -10,6 +12,8 @@ from .spill import SpillFile, Spool, Workspace
 
 # A key and what the table holds for it: one combined value, or a group for each input.
 Row = tuple[Any, ...]
+# Some rows, as one list for each of their fields.
+Columns = list[list[Any]]
 
 _ENTRY_BYTES = 64
 _LIST_BYTES = 88
@@ -37,8 +41,8 @@ class Table(Protocol):
 
     def rows(self) -> Iterable[Row]: ...
 
-    def batches(self, batch_bytes: int) -> Iterator[list[Row]]:
-        """The rows, in lists of about `batch_bytes`."""
+    def batches(self, batch_bytes: int) -> Iterator[Columns]:
+        """The rows, in batches of about `batch_bytes`."""
 
 
 class CombiningTable:
@@ -92,12 +96,12 @@ class CombiningTable:
     def rows(self) -> Iterable[Row]:
         return self.combined.items()
 
-    def batches(self, batch_bytes: int) -> Iterator[list[Row]]:
+    def batches(self, batch_bytes: int) -> Iterator[Columns]:
         self.shrink(0)
         step = max(len(self) * batch_bytes // (self._size or 1), 1)
-        rows = iter(self.rows())
-        while batch := list(islice(rows, step)):
-            yield batch
+        keys, values = iter(self.combined), iter(self.combined.values())
+        while batch := list(islice(keys, step)):
+            yield [batch, list(islice(values, step))]
 
 
 class GroupingTable:
@@ -159,20 +163,30 @@ class GroupingTable:
         keys = dict.fromkeys(chain(*self._groups))
         return zip(keys, *(map(g.get, keys, repeat(())) for g in self._groups), strict=True)
 
-    def batches(self, batch_bytes: int) -> Iterator[list[Row]]:
+    def batches(self, batch_bytes: int) -> Iterator[Columns]:
         self.shrink(batch_bytes)
         each = max(map(self._bytes_per_value, range(len(self._groups))))
         per_key = len(self._groups) * self._key_bytes // (len(self) or 1)
-        batch: list[Row] = []
-        total = 0
-        for row in self.rows():
-            batch.append(row)
-            total += per_key + each * sum(map(len, row[1:]))
-            if total >= batch_bytes:
-                yield batch
-                batch, total = [], 0
-        if batch:
-            yield batch
+        first, *others = self._groups
+        keys = list(first)
+        sides = [list(first.values())]
+        for groups in others:
+            # Popping a copy leaves the keys that no earlier input has.
+            unmatched = dict(groups)
+            sides.append(list(map(unmatched.pop, keys, repeat(()))))
+            keys += unmatched
+            for side in sides[:-1]:
+                side += repeat((), len(unmatched))
+            sides[-1] += unmatched.values()
+        weights: Iterable[int] = repeat(per_key // each + 1)
+        for side in sides:
+            weights = map(add, weights, map(len, side))
+        totals = list(accumulate(weights, initial=0))
+        start = 0
+        while start < len(keys):
+            end = bisect_left(totals, totals[start] + batch_bytes // each, start + 1)
+            yield [column[start:end] for column in (keys, *sides)]
+            start = end
 
     def _count(self, side: int, count: int, size: int) -> None:
         self._counts[side] += count

@@ -108,7 +108,9 @@ class RangeFunction:
         self.ascending = ascending
 
     def __call__(self, key: Any) -> int:
-        rank = bisect_left(self.bounds, nan_last(key if self.keyfunc is None else self.keyfunc(key)))
+        rank = bisect_left(
+            self.bounds, nan_last(key if self.keyfunc is None else self.keyfunc(key))
+        )
         return rank if self.ascending else len(self.bounds) - rank
 
 

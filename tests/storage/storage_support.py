@@ -4,6 +4,8 @@ import contextlib
 import random
 from pathlib import Path
 
+from support import wait_for
+
 from minispark import SparkConf, SparkContext
 from minispark.scheduler.commands import TaskFinished
 
@@ -46,3 +48,9 @@ def files(folder, pattern):
     while True:
         with contextlib.suppress(FileNotFoundError):
             return sorted(path for path in Path(folder).rglob(pattern) if path.is_file())
+
+
+def scratch(sc):
+    """The scratch folder of the first worker."""
+    links = wait_for(lambda: sc._session.driver.ask(lambda d: list(d.links.hosts.values())))
+    return links[0].host.folder
