@@ -61,11 +61,15 @@ class _Exited(NamedTuple):
     reason: str
 
 
+class _StartOverdue(NamedTuple):
+    executor: str
+
+
 class _KillAll(NamedTuple):
     pass
 
 
-_Message = Allotment | Draining | Heartbeat | Leave | _Linked | _Exited | _KillAll
+_Message = Allotment | Draining | Heartbeat | Leave | _Linked | _Exited | _StartOverdue | _KillAll
 
 
 @dataclass
@@ -121,6 +125,9 @@ class AppHost(Actor[_Message]):
                 self._leave("was not started, since its worker is stopping")
             case _Exited(executor, reason):
                 self._on_exited(executor, reason)
+            case _StartOverdue(executor) if executor in self._executors:
+                if not self._executors[executor].was_up:
+                    self._kill(self._executors[executor])
             case _KillAll():
                 for running in self._executors.values():
                     self._kill(running)
@@ -204,6 +211,9 @@ class AppHost(Actor[_Message]):
             self.tell(_Exited(allotment.executor, await in_thread(supervise)))
 
         self.spawn(report())
+        # Until it has registered, the driver's timeout does not cover it.
+        patience_s = self._settings[table.NETWORK_TIMEOUT] + _BUSY_DRIVER_S
+        self.after(patience_s, _StartOverdue(allotment.executor))
 
     def _log_path(self, executor: str) -> str | None:
         if self._application.shares_disk:

@@ -3,9 +3,16 @@ import uvloop
 from commands_support import Shell
 
 
+def _bounded_loop():
+    # uvloop swallows what pytest-timeout raises, so a test that hangs would never end.
+    loop = uvloop.new_event_loop()
+    loop.call_later(60, loop.stop)
+    return loop
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_asyncio_loop_factories(config, item):
-    return {"uvloop": uvloop.new_event_loop}
+    return {"uvloop": _bounded_loop}
 
 
 @pytest.fixture

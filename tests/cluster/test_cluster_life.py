@@ -6,6 +6,8 @@ import psutil
 import pytest
 from support import wait_for
 
+from minispark import SparkConf, SparkContext
+
 # Each task says that it runs, and then waits for the file `go`.
 GATED = """
 def gated(n):
@@ -258,6 +260,19 @@ def test_f50_a_frozen_executor_is_replaced_and_never_heard_again(shell):
     assert job.output() == [ANSWER]
     ids = [event["executor"] for event in worker.events("launching executor")]
     assert len(ids) == len(set(ids)) >= 2
+
+
+def test_f50_an_executor_that_freezes_on_its_way_up_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setattr("minispark.actors.app_host._BUSY_DRIVER_S", 0)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal\n"
+        "os.rename(__file__, __file__ + '.used')\n"
+        "os.kill(os.getpid(), signal.SIGSTOP)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with SparkContext("local[1]", conf=SparkConf().set("spark.network.timeout", "3s")) as sc:
+        assert sc.range(4).sum() == 6
+    assert (tmp_path / "sitecustomize.py.used").exists()
 
 
 HOLD_GIL = "import ctypes\nhold_gil = lambda: ctypes.PyDLL(None).sleep(4)\n"
