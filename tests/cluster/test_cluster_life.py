@@ -60,6 +60,7 @@ def test_an_application_waits_in_the_queue_and_says_why(shell):
     assert second.output() == ["6"]
 
 
+@pytest.mark.slow
 def test_f55_applications_that_start_at_once_share_nothing(shell):
     master = shell.master()
     shell.worker(master, cores=2)
@@ -210,6 +211,7 @@ def test_f51_a_forked_child_of_a_dead_driver_holds_no_cores(shell):
     worker.logged("executor exited")
 
 
+@pytest.mark.slow
 def test_executors_that_cannot_start_fail_the_job_and_spare_the_worker(shell):
     master = shell.master()
     shell.worker(master)
@@ -262,6 +264,7 @@ def test_f50_a_frozen_executor_is_replaced_and_never_heard_again(shell):
     assert len(ids) == len(set(ids)) >= 2
 
 
+@pytest.mark.slow
 def test_f50_an_executor_that_freezes_on_its_way_up_is_replaced(tmp_path, monkeypatch):
     monkeypatch.setattr("minispark.actors.app_host._BUSY_DRIVER_S", 0)
     (tmp_path / "sitecustomize.py").write_text(
@@ -293,6 +296,7 @@ def test_f49_holding_the_gil_past_the_timeout_loses_nobody(shell, url, script):
     assert (job.output(), job.err) == (["6"], "")
 
 
+@pytest.mark.slow
 def test_f49_a_worker_that_joins_waits_for_a_busy_driver(shell):
     master = shell.master()
     script = "print('up')\ninput()\nprint(sc.range(4).sum())"

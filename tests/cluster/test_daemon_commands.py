@@ -130,6 +130,7 @@ def test_a_worker_may_start_before_the_first_master(shell):
     assert shell.submit(master.url, SUM).output() == ["2"]
 
 
+@pytest.mark.slow
 def test_a_job_without_a_master_says_where_it_looked(shell):
     create_credential(str(Path.home() / ".minispark/credential"))
     with socket.socket() as reserved:

@@ -171,6 +171,7 @@ def test_chaos_passes_a_safe_job(shell):
     assert shell.leftovers() == []
 
 
+@pytest.mark.slow
 def test_chaos_catches_a_job_that_is_not_safe_under_retries(shell):
     (shell.folder / "job.py").write_text(
         """
