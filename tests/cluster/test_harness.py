@@ -191,12 +191,13 @@ for _ in range(8):
 print(len(open(path).readlines()), "charges")
 """
     )
-    run = shell.start("minispark-chaos", "--seed", 1, "--runs=1", "--name=a b", "job.py", "ledger")
+    one_worker = "--master=local-cluster[1,1,256]"
+    run = shell.start("minispark-chaos", "--seed", 1, "--runs=1", one_worker, "job.py", "ledger")
     assert run.wait() == 1
     assert "seed 1: DIFFERENT OUTPUT; kill worker" in run.out
     assert "-12 charges" in run.out
     replay = run.out.splitlines()[-1].removeprefix("Replay: ")
-    assert replay == "minispark-chaos '--name=a b' --seed 1 --runs 1 job.py ledger"
+    assert replay == f"minispark-chaos '{one_worker}' --seed 1 --runs 1 job.py ledger"
     assert shell.start(*shlex.split(replay)).wait() == 1
 
 
