@@ -92,7 +92,7 @@ class ShuffleFiles:
     def read(self, folder: str, wanted: Wanted, skip: int = 0) -> Iterator[bytes]:
         """The bytes of some segments of one file, less the first `skip`."""
         task_id, *segments = wanted
-        path = os.path.join(folder, str(task_id))
+        path = f"{folder}/{task_id}"  # This runs for every pair of a map and a reducer.
         offsets = self._index(path)
         ranges: list[tuple[int, int]] = []
         for segment in range(len(offsets) - 1)[slice(*segments)]:

@@ -5,6 +5,9 @@ import operator
 import os
 import resource
 import shutil
+import subprocess
+import sys
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -109,7 +112,7 @@ def test_f19_user_code_cannot_hide_a_fetch_failure(sc, tmp_path, wraps, cached):
 WIDE_SHUFFLE = """
     import pathlib, resource, sys, time
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
-    from pyspark import SparkContext, TaskContext
+    from minispark import SparkContext, TaskContext
 
     def count(rows):
         if TaskContext.get().partitionId() == 0:
@@ -129,8 +132,10 @@ WIDE_SHUFFLE = """
     ("width", "master"),
     [(400, "local-cluster[2,1,512]"), pytest.param(2000, "local[2]", marks=pytest.mark.slow)],
 )
-def test_f21_a_wide_shuffle_needs_few_descriptors_and_one_file_a_map(submit, width, master):
-    done = submit(WIDE_SHUFFLE, arguments=[str(width), master])
+@pytest.mark.timeout(900)
+def test_f21_a_wide_shuffle_needs_few_descriptors_and_one_file_a_map(width, master):
+    command = [sys.executable, "-c", textwrap.dedent(WIDE_SHUFFLE), str(width), master]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout.split() == [str(width * 20), str(width)], done.stderr
 
 

@@ -16,14 +16,15 @@ from support import Tally, wait_for
 
 from minispark import StorageLevel
 from minispark.errors import SparkException
+from minispark.rpc.frames import MAX_FRAME_BYTES
 
 SMALL = {"spark.executor.memory": "128m"}
 UNLIMITED = {"spark.driver.maxResultSize": "0"}
 
 
 @pytest.mark.cluster(workers=1, memory="2g")
-def test_f23_a_partition_result_broadcast_and_closure_may_exceed_100_mib(cluster, sc):
-    big = noise(0, 101 * MIB)
+def test_f23_a_partition_result_broadcast_and_closure_may_exceed_the_largest_message(cluster, sc):
+    big = noise(0, MAX_FRAME_BYTES + MIB)
     expected, shared = crc32(big), sc.broadcast(big)
     assert sc.range(1, numSlices=1).map(lambda _: crc32(big)).collect() == [expected]
     rdd = sc.range(1, numSlices=1).map(lambda n: (n, shared.value)).partitionBy(1).cache()
