@@ -1,39 +1,31 @@
 """Combining and grouping of any amount of data.
 
-When the table outgrows memory, it and the rest of the input are dealt into buckets on disk by
-hash, and each bucket is aggregated alone. Every row carries its position, and the buckets'
-results are merged by it. So a spill changes neither the order of the keys nor the order in
-which a key's values are folded, and keys are never compared except for equality.
+When the table outgrows memory, it and the rest of the input are dealt into buckets on disk, and
+each bucket is aggregated alone. Where the keys alone fit in memory, the buckets follow the order
+in which keys appear. Otherwise rows are dealt by hash, with their positions, and the buckets'
+results are merged by those, which costs a second pass over the disk. So a spill changes neither
+the order of the keys nor the order in which a key's values are folded, and keys are never
+compared except for equality.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, count, islice, repeat
-from operator import mod
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, islice
+from typing import Any
 
-from .sizes import estimate_items
-from .spill import Extent, SpillFile, Workspace, batch_bytes_for
+from .buckets import HASH_BUCKETS, Buckets, Chunk, HashBuckets, OrderedBuckets
+from .spill import SpillFile, Workspace, batch_bytes_for
 from .tables import Columns, Row, Table, exhaust
 from .task_memory import Reservation
 
-# A prime, so that every bit of a hash counts.
-_BUCKETS = 61
+# With less than this for each key in a table, a dict of the keys alone would be little smaller.
+_MIN_ORDERED_BYTES_PER_KEY = 600
 # Keys that still share a bucket after this many levels have the same hash.
 _MAX_DEPTH = 4
 # The side of a chunk whose values are whole rows of a spilled table.
 _TABLE_ROWS = -1
 # Rows are pickled much faster while they are still in the processor's cache.
 _MAX_BUFFER_BYTES = 8 << 20
-
-
-class Chunk(NamedTuple):
-    """Pairs of one input, as columns."""
-
-    side: int
-    keys: Sequence[Any]
-    values: Sequence[Any]
-    positions: Sequence[int] = ()
 
 
 def aggregate(
@@ -47,51 +39,7 @@ def _aggregate(
     new_table: Callable[[], Table], chunks: Iterator[Chunk], workspace: Workspace
 ) -> Iterator[Iterable[Row]]:
     with workspace.memory.reserve() as memory:
-        aggregation = _Aggregation(new_table, workspace, memory)
-        table = new_table()
-        if aggregation.fill(table, chunks, depth=0):
-            yield table.rows()
-            return
-        buckets = aggregation.deal(table, count(), _numbered(chunks, len(table)), depth=0)
-        for _, *fields in aggregation.merged(buckets, depth=1):
-            yield zip(*fields, strict=True)
-
-
-class _Buckets:
-    """Chunks dealt out by the hash of their keys, in one file."""
-
-    def __init__(self, workspace: Workspace, depth: int) -> None:
-        self.file = SpillFile(workspace)
-        self.extents: list[list[Extent]] = [[] for _ in range(_BUCKETS)]
-        self._depth = depth
-        self._side = _TABLE_ROWS
-        self._buffers: list[list[Any]] = [[] for _ in range(_BUCKETS)]
-        self.buffered_bytes = 0
-
-    def add(self, chunk: Chunk) -> None:
-        if chunk.side != self._side:
-            self.flush()
-            self._side = chunk.side
-        # The tuple mixes the hash afresh, for keys that have agreed on a bucket before.
-        hashes = map(hash, zip(chunk.keys, repeat(self._depth)) if self._depth else chunk.keys)
-        targets = map(self._buffers.__getitem__, map(mod, hashes, repeat(_BUCKETS)))
-        exhaust(
-            map(list.extend, targets, zip(chunk.keys, chunk.values, chunk.positions, strict=True))
-        )
-        self.buffered_bytes += (
-            estimate_items(chunk.keys) + estimate_items(chunk.values) + 56 * len(chunk.keys)
-        )
-
-    def flush(self) -> None:
-        for buffer, extents in zip(self._buffers, self.extents, strict=True):
-            if buffer:
-                extents.append(self.file.append([(self._side, buffer)]))
-                buffer.clear()
-        self.buffered_bytes = 0
-
-    def read(self, bucket: int) -> Iterator[Chunk]:
-        for side, flat in self.file.read(self.extents[bucket]):
-            yield Chunk(side, flat[0::3], flat[1::3], flat[2::3])
+        yield from _Aggregation(new_table, workspace, memory).rows(chunks, may_order=True)
 
 
 class _Aggregation:
@@ -101,6 +49,26 @@ class _Aggregation:
         self._new_table = new_table
         self._workspace = workspace
         self._memory = memory
+
+    def rows(self, chunks: Iterator[Chunk], may_order: bool) -> Iterator[Iterable[Row]]:
+        """The result, in parts."""
+        table = self._new_table()
+        if self.fill(table, chunks, depth=0):
+            yield table.rows()
+            return
+        if may_order and table.size() >= len(table) * _MIN_ORDERED_BYTES_PER_KEY:
+            ordered = OrderedBuckets(self._workspace, self._memory.limit)
+            self.deal(table, count(), chunks, ordered)
+            ordered.buffer_of.clear()
+            for bucket in ordered.read():
+                yield from self.rows(bucket, may_order=False)
+            ordered.file.remove()
+            hashed = ordered.overflow
+        else:
+            hashed = HashBuckets(self._workspace, depth=0)
+            self.deal(table, count(), _numbered(chunks, len(table)), hashed)
+        for _, *fields in self.merged(hashed, depth=1):
+            yield zip(*fields, strict=True)
 
     def fill(self, table: Table, chunks: Iterator[Chunk], depth: int) -> bool:
         """Add chunks until they end (True), or until the table cannot stay in memory (False)."""
@@ -119,10 +87,9 @@ class _Aggregation:
         return True
 
     def deal(
-        self, table: Table, positions: Iterable[int], rest: Iterable[Chunk], depth: int
-    ) -> _Buckets:
+        self, table: Table, positions: Iterable[int], rest: Iterable[Chunk], buckets: Buckets
+    ) -> None:
         """Move a table, and then the rest of its input, into buckets."""
-        buckets = _Buckets(self._workspace, depth)
         buffer_bytes = min(self._memory.limit // 4, _MAX_BUFFER_BYTES)
         numbers = iter(positions)
         own = (
@@ -141,16 +108,11 @@ class _Aggregation:
                     buckets.flush()
             table.clear()
         buckets.flush()
-        return buckets
 
-    def merged(self, buckets: _Buckets, depth: int) -> Iterator[list[Iterable[Any]]]:
+    def merged(self, buckets: HashBuckets, depth: int) -> Iterator[list[Iterable[Any]]]:
         """The rows of all the buckets in order, as columns, with their positions first."""
         results = SpillFile(self._workspace)
-        runs = [
-            results.append_each(self._bucket_batches(buckets.read(bucket), depth))
-            for bucket in range(_BUCKETS)
-            if buckets.extents[bucket]
-        ]
+        runs = [results.append_each(self._bucket_batches(each, depth)) for each in buckets.read()]
         buckets.file.remove()
         yield from _merge_by_position(map(results.read, runs))
         results.remove()
@@ -174,10 +136,12 @@ class _Aggregation:
                 start, done = done, done + len(columns[0])
                 yield [positions[start:done], *columns]
             return
-        for batch in self.merged(self.deal(table, positions, chunks, depth), depth + 1):
+        buckets = HashBuckets(self._workspace, depth)
+        self.deal(table, positions, chunks, buckets)
+        for batch in self.merged(buckets, depth + 1):
             columns = list(map(list, batch))
             # A round of the merge has about one batch from each run.
-            step = len(columns[0]) // _BUCKETS + 1
+            step = len(columns[0]) // HASH_BUCKETS + 1
             for start in range(0, len(columns[0]), step):
                 yield [column[start : start + step] for column in columns]
 

@@ -11,7 +11,8 @@ from itertools import chain, cycle
 from typing import Any, TypeVar
 
 from ...actors.shuffle_input import ShuffleInput
-from ...storage.external_table import Chunk, aggregate
+from ...storage.buckets import Chunk
+from ...storage.external_table import aggregate
 from ...storage.shuffle_files import SegmentWriter
 from ...storage.sizes import BATCH_BYTES, paced
 from ...storage.tables import CombiningTable, GroupingTable

@@ -9,8 +9,9 @@ from collections import defaultdict
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minispark.storage.buckets import Chunk
 from minispark.storage.external_sort import sort_rows
-from minispark.storage.external_table import Chunk, aggregate
+from minispark.storage.external_table import aggregate
 from minispark.storage.spill import Workspace
 from minispark.storage.tables import CombiningTable, GroupingTable
 from minispark.storage.task_memory import TaskMemory
@@ -23,10 +24,11 @@ def inputs(draw):
     rng = random.Random(draw(st.integers(0, 1 << 30)))
     spread = draw(st.sampled_from([1, 3, 100, 5000]))
     stride = draw(st.sampled_from([1, 61, (1 << 61) - 1]))  # The last gives every key one hash.
+    usual = draw(st.sampled_from([1, 150]))  # Wide rows are dealt in order, narrow ones by hash.
     return [
         (min(rng.randrange(spread), 40 if stride > 61 else spread) * stride, f"{n}," * width)
         for n in range(draw(st.sampled_from([0, 1, 300, 3000])))
-        for width in [3000 if rng.random() < 0.002 else 1]
+        for width in [3000 if rng.random() < 0.002 else usual]
     ]
 
 

@@ -47,6 +47,14 @@ def unordered(rng):
     return make_key
 
 
+def wide(rdd):
+    return rdd.mapValues(lambda value: value.rjust(700))
+
+
+def unpadded(row):
+    return repr(row).replace(" ", "")
+
+
 def lists(groups):
     return [list(group) for group in groups]
 
@@ -96,6 +104,8 @@ OPERATIONS = {
         .reduceByKey(max, 1)
         .sortByKey(False, 1)
     ),
+    "wide join": lambda sc: wide(pairs(sc, 1)).fullOuterJoin(pairs(sc, 2), 2).map(unpadded),
+    "wide reduceByKey": lambda sc: wide(pairs(sc, 1)).reduceByKey(operator.add, 1).map(unpadded),
     "repartition": lambda sc: pairs(sc, 1).repartition(3),
 }
 
