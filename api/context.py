@@ -119,6 +119,8 @@ class SparkContext:
         try:
             self._status = StatusTracker(self._session.driver)
             self._conf.set("spark.app.id", self.applicationId)
+            self._conf.set("spark.app.startTime", str(self.startTime))
+            self._conf.set("spark.executor.id", "driver").set("spark.submit.deployMode", "client")
             if isinstance(self._cluster, Address):
                 self._session.shipper.add_script_modules()
             for path in (*settings[table.PY_FILES], *py_files):

@@ -162,6 +162,7 @@ UNSUPPORTED = frozenset(
 WITHOUT_EFFECT = frozenset(
     {
         "spark.app.id",
+        "spark.app.startTime",
         "spark.authenticate",
         "spark.authenticate.secret",
         "spark.checkpoint.compress",
@@ -177,6 +178,7 @@ WITHOUT_EFFECT = frozenset(
         "spark.eventLog.enabled",
         "spark.executor.extraClassPath",
         "spark.executor.extraJavaOptions",
+        "spark.executor.id",
         "spark.executor.memoryOverheadFactor",
         "spark.home",
         "spark.io.compression.codec",
@@ -198,6 +200,7 @@ WITHOUT_EFFECT = frozenset(
         "spark.shuffle.compress",
         "spark.shuffle.service.enabled",
         "spark.speculation.interval",
+        "spark.submit.deployMode",
         "spark.ui.enabled",
         "spark.ui.port",
         "spark.ui.showConsoleProgress",

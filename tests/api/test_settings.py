@@ -120,3 +120,12 @@ def test_a_properties_file_that_is_not_utf8_is_refused(tmp_path, encoding):
     (tmp_path / "a.conf").write_bytes("spark.app.name café".encode(encoding))
     with pytest.raises(PySparkValueError, match=r"a\.conf as UTF-8"):
         read_properties(str(tmp_path / "a.conf"))
+
+
+def test_the_settings_of_one_context_can_start_the_next():
+    with SparkContext("local[1]") as first:
+        conf = first.getConf()
+    assert conf.get("spark.submit.deployMode") == "client"
+    assert list(Settings(dict(conf.getAll())).near_misses()) == []
+    with SparkContext(conf=conf) as second:
+        assert second.getConf().get("spark.app.id") != conf.get("spark.app.id")
