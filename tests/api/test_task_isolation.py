@@ -181,7 +181,8 @@ def test_f45_a_generator_left_unread_does_not_add_to_a_later_task(sc):
     assert count.value == before
 
 
-def test_f46_threads_that_pickle_at_once_keep_their_own_broadcasts(sc):
+@pytest.mark.parametrize("survivor", [0, 3])
+def test_f46_threads_that_pickle_at_once_keep_their_own_broadcasts(sc, survivor):
     meeting = threading.Barrier(4, timeout=30)
 
     class Meets:
@@ -200,12 +201,9 @@ def test_f46_threads_that_pickle_at_once_keep_their_own_broadcasts(sc):
         return sc.range(1).map(lambda _, a=zero, b=shared: a + b.value).cache()
 
     with ThreadPoolExecutor(4) as pool:
-        rdds = list(pool.map(build, range(4)))
-        gc.collect()
-        # Each RDD is now all that keeps its broadcast alive, so the others can go.
-        del rdds[1::2]
-        gc.collect()
-        assert list(pool.map(lambda rdd: rdd.collect(), rdds)) == [[0], [2]]
+        rdd = list(pool.map(build, range(4)))[survivor]
+    gc.collect()  # The RDD is now all that keeps its broadcast alive.
+    assert rdd.collect() == [survivor]
 
 
 def test_what_a_stopped_context_made_cannot_enter_a_job_of_the_next():
