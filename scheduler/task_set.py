@@ -139,6 +139,7 @@ class TaskSet:
         now: float,
         locality_wait_s: float,
         has_host_outside: Callable[[frozenset[str]], bool],
+        max_failures: int,
     ) -> int | None:
         """The partition that an executor should run next, if any."""
         partition = self._pop(self._suspects)
@@ -154,6 +155,8 @@ class TaskSet:
             and now >= self._idle_since.setdefault(executor.id, now) + locality_wait_s
         ):
             partition = self._pop(self._placed)
+            if partition is None and max_failures > 2:
+                partition = self._pop_first_retry()
         if partition is not None:
             self.pending.remove(partition)
         return partition
@@ -186,6 +189,14 @@ class TaskSet:
             and partition not in self.pending
             and now - copies[0].started > limit
         ]
+
+    def _pop_first_retry(self) -> int | None:
+        """Other hosts may be busy for hours, and one failure says little about this one."""
+        for queue in self._retries.values():
+            partition = self._peek(queue)
+            if partition is not None and self.setbacks.failures[partition] == 1:
+                return queue.popleft()
+        return None
 
     def _is_suspect(self, partition: int) -> bool:
         return self.setbacks.losses[partition] >= SUSPECT_AFTER_LOSSES

@@ -27,6 +27,7 @@ class TaskScheduler:
         self._out = out
         self._fair = settings[table.SCHEDULER_MODE] == "FAIR"
         self._locality_wait_s = settings[table.LOCALITY_WAIT]
+        self._max_failures = settings[table.TASK_MAX_FAILURES]
         self._task_ids = itertools.count()
         self.executors: dict[str, Executor] = {}
         self.running: dict[int, RunningTask] = {}
@@ -226,7 +227,9 @@ class TaskScheduler:
                 if executor.free < needed:
                     return []
                 fits_outside = functools.partial(self._fits_outside, tasks)
-                partition = tasks.take(executor, now, self._locality_wait_s, fits_outside)
+                partition = tasks.take(
+                    executor, now, self._locality_wait_s, fits_outside, self._max_failures
+                )
                 if partition is not None:
                     cores = max(needed, min(tasks.max_cores, executor.free))
                     return [self._launch(tasks, partition, executor, cores, now)]

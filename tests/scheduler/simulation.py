@@ -38,7 +38,7 @@ class Simulation:
         self.cluster = Cluster(rng, self.shuffles)
         self.checks = Checks(self.cluster)
         self.unsubmitted = [self._random_job(number) for number in range(rng.randint(1, 4))]
-        self.faults_left = rng.choice([0, 1, 2, 4, 8])
+        self.faults_left = rng.choice([0, 1, 2, 4, 8, 24])
         self.curse = self.cursed = None
         if self.shuffles and rng.random() < 0.15:
             self.curse = rng.choice(["raises", "kills executor", "kills host", "damages"])

@@ -32,11 +32,23 @@ def test_a_task_waits_for_its_cached_block_but_no_longer_than_the_locality_wait(
 
 
 def test_a_retry_avoids_the_host_where_it_failed_even_if_its_block_is_there():
-    s = with_blocks_on_a({"locality.wait": 0})
+    s = with_blocks_on_a({"locality.wait": 0, "task.maxFailures": 2})
     on_a, _ = s.tasks()
     assert s.end(on_a, Failed("flaky"))[1:] == []
     s.succeed(s.tasks()[0])
     assert [(task.executor, task.partition) for task in s.tasks()] == [("b", on_a.partition)]
+
+
+def test_only_the_first_retry_goes_back_to_its_host_when_the_others_stay_busy():
+    s = Stepper({"a": 1, "b": 1})
+    s.submit(Dataset(2))
+    s.end(s.tasks()[0], Failed("flaky"))
+    assert [task.executor for task in s.tasks()] == ["b"]
+    s.wait(1)
+    assert [task.executor for task in s.tasks()] == ["b", "a"]
+    s.end(s.tasks()[1], Failed("flaky"))
+    s.wait(100)
+    assert [task.executor for task in s.tasks()] == ["b"]
 
 
 def test_a_host_is_left_out_after_three_tasks_that_only_succeed_elsewhere_until_the_timeout():
