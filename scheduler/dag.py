@@ -31,6 +31,8 @@ from .tasks import TaskScheduler
 _SHORTFALL_WARNING_S = 2.0
 # How long after an executor's death no stage is failed as too large, as another is on its way.
 _REPLACEMENT_S = 15.0
+# A read that reveals no new loss costs no attempt, so only this ends a task that never can read.
+_MAX_FAILED_READS = 100
 
 
 class DAGScheduler:
@@ -135,6 +137,13 @@ class DAGScheduler:
         if stage is None:
             return
         match outcome:
+            case FetchFailed() | BlockUnreadable() if self._reads_in_vain(stage, task):
+                what = outcome.reason if isinstance(outcome, FetchFailed) else "a block is corrupt"
+                self.stages.fail(
+                    stage,
+                    f"The task for partition {task.partition} of {stage.describe()} could not "
+                    f"read its input {_MAX_FAILED_READS} times in a row: {what}",
+                )
             case Succeeded():
                 self._on_success(stage, task, outcome, now)
             case Failed():
@@ -150,6 +159,11 @@ class DAGScheduler:
                 self._retry(stage, task)
             case _:
                 assert_never(outcome)
+
+    def _reads_in_vain(self, stage: Stage, task: RunningTask) -> bool:
+        """Count a failed read, and say whether the task has had too many."""
+        stage.setbacks.failed_reads[task.partition] += 1
+        return stage.setbacks.failed_reads[task.partition] >= _MAX_FAILED_READS
 
     def _on_success(self, stage: Stage, task: RunningTask, outcome: Succeeded, now: float) -> None:
         partition = task.partition

@@ -43,12 +43,14 @@ class Setbacks:
 
     failures: Counter[int] = field(default_factory=Counter)
     losses: Counter[int] = field(default_factory=Counter)
+    failed_reads: Counter[int] = field(default_factory=Counter)
     failed_on: dict[int, frozenset[str]] = field(default_factory=dict)
 
     def forgive(self, partition: int) -> frozenset[str]:
         """Clear a partition's record, and return the hosts on which it had failed."""
         self.failures.pop(partition, None)
         self.losses.pop(partition, None)
+        self.failed_reads.pop(partition, None)
         return self.failed_on.pop(partition, frozenset())
 
 

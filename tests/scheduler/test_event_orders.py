@@ -7,7 +7,7 @@ from sim_graph import Cache, Dataset, shuffle_of
 from stepper import Stepper, map_reduce
 
 from minispark.scheduler import commands, events
-from minispark.scheduler.outcomes import BlockUnreadable, Failed, Killed
+from minispark.scheduler.outcomes import BlockUnreadable, Failed, FetchFailed, Killed
 
 
 @pytest.mark.parametrize("unreachable", [False, True])
@@ -134,6 +134,18 @@ def test_f5_failures_that_always_come_from_the_previous_attempt_count_too():
             break
         (writers[turn % 2],) = s.finish(0)
     assert "after 4 attempts" in s.failures()[0]
+
+
+@pytest.mark.parametrize(
+    "outcome", [FetchFailed(0, (), "", False, "no location"), BlockUnreadable((0, 0, 0), "a")]
+)
+def test_f5_failed_reads_that_reveal_no_loss_do_not_go_on_for_ever(outcome):
+    s = Stepper({"a": 1})
+    s.submit(map_reduce(1, 1))
+    s.finish(0)
+    for _ in range(100):
+        s.end(s.tasks(1)[0], outcome)
+    assert "could not read its input 100 times" in s.failures()[0]
 
 
 def test_f6_only_the_task_that_kills_executors_is_charged():
