@@ -194,15 +194,17 @@ def test_f46_threads_that_pickle_at_once_keep_their_own_broadcasts(sc, survivor)
             return int, ()
 
     def build(number):
-        zero, shared = Meets(), sc.broadcast(number)
+        box = [Meets(), sc.broadcast(number)]
         cycle = [sc.broadcast("garbage"), sc.range(1).repartition(1).cache()]
         cycle.append(cycle)
         del cycle
-        return sc.range(1).map(lambda _, a=zero, b=shared: a + b.value).cache()
+        rdd = sc.range(1).map(lambda _: box[0] + box[1].value).cache()
+        box.clear()
+        return rdd
 
     with ThreadPoolExecutor(4) as pool:
         rdd = list(pool.map(build, range(4)))[survivor]
-    gc.collect()  # The RDD is now all that keeps its broadcast alive.
+    gc.collect()  # The pickled closure is now all that keeps its broadcast alive.
     assert rdd.collect() == [survivor]
 
 
