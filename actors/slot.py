@@ -61,6 +61,7 @@ class Slot:
         self._broadcasts: dict[str, Any] = {}
         self._stage: StageCode | None = None
         self._runnable: Runnable | None = None
+        self._spare_output = os.dup(2)
 
     def serve(self) -> NoReturn:
         """Run tasks until the executor goes or interrupts."""
@@ -126,6 +127,7 @@ class Slot:
             outcome = describe_failure(error, self._spec)
         finally:
             env.close()
+            _reopen_output(self._spare_output)
             _flush_output()
         # User code may have caught the error and carried on with too few rows.
         return env.lost_input or outcome
@@ -136,6 +138,15 @@ class Slot:
         except ProtocolError as error:
             too_large = Failed(f"Its accumulator updates cannot be sent: {error}.", retry=False)
             self._executor.send(TaskReport(task_id, too_large))
+
+
+def _reopen_output(spare: int) -> None:
+    """If a task closed descriptor 1 or 2, a later part file would get it, and prints with it."""
+    for descriptor in (1, 2):
+        try:
+            os.get_inheritable(descriptor)
+        except OSError:
+            os.dup2(spare, descriptor)
 
 
 def _flush_output() -> None:

@@ -197,6 +197,13 @@ def test_f48_a_task_that_closes_stdout_does_not_silence_the_next(submit):
     assert (run.stdout, run.stderr) == ("", "next\n")
 
 
+@pytest.mark.spark_conf({"spark.master": "local[1]"})
+def test_f48_a_closed_descriptor_does_not_send_later_prints_into_a_file(sc, tmp_path):
+    sc.range(1).foreach(lambda _: os.close(1))
+    sc.range(1).map(lambda n: print("noise") or n).saveAsTextFile(tmp_path / "out")
+    assert (tmp_path / "out/part-00000").read_text() == "0\n"
+
+
 @pytest.mark.parametrize("master", ["local[1]", "local-cluster[1,1,512]"])
 def test_f48_far_more_output_than_a_pipe_holds_blocks_nothing(submit, master):
     script = """
