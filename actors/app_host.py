@@ -34,6 +34,8 @@ from .processes import describe_exit, python_command
 from .runtime import Actor, Disconnected, Received, in_thread
 
 _STOP_GRACE_S = 2.0
+# A driver's script can keep it from answering, which is no sign of its death.
+_BUSY_DRIVER_S = 600.0
 _LOG_TAIL_BYTES = 1500
 
 
@@ -59,11 +61,15 @@ class _Exited(NamedTuple):
     reason: str
 
 
+class _StartOverdue(NamedTuple):
+    executor: str
+
+
 class _KillAll(NamedTuple):
     pass
 
 
-_Message = Allotment | Draining | Heartbeat | Leave | _Linked | _Exited | _KillAll
+_Message = Allotment | Draining | Heartbeat | Leave | _Linked | _Exited | _StartOverdue | _KillAll
 
 
 @dataclass
@@ -119,6 +125,9 @@ class AppHost(Actor[_Message]):
                 self._leave("was not started, since its worker is stopping")
             case _Exited(executor, reason):
                 self._on_exited(executor, reason)
+            case _StartOverdue(executor) if executor in self._executors:
+                if not self._executors[executor].was_up:
+                    self._kill(self._executors[executor])
             case _KillAll():
                 for running in self._executors.values():
                     self._kill(running)
@@ -131,7 +140,10 @@ class AppHost(Actor[_Message]):
         address = self._application.driver.address
         try:
             timeout_s = self._settings[table.NETWORK_TIMEOUT]
-            self.tell(_Linked(await Connection.open(address, self._options.credential, timeout_s)))
+            connection = await Connection.open(
+                address, self._options.credential, timeout_s, busy_s=_BUSY_DRIVER_S
+            )
+            self.tell(_Linked(connection))
         except OSError as error:
             why = str(error) or "no answer"
             self.tell(Leave(f"could not reach the driver at {address} (spark.driver.host): {why}"))
@@ -152,7 +164,7 @@ class AppHost(Actor[_Message]):
             if self._driver and executor.process is None:
                 try:
                     self._launch(executor)
-                except OSError as error:
+                except (OSError, ValueError) as error:
                     self.tell(_Exited(executor_id, f"could not be started: {error}"))
 
     def _launch(self, executor: _Executor) -> None:
@@ -199,6 +211,9 @@ class AppHost(Actor[_Message]):
             self.tell(_Exited(allotment.executor, await in_thread(supervise)))
 
         self.spawn(report())
+        # Until it has registered, the driver's timeout does not cover it.
+        patience_s = self._settings[table.NETWORK_TIMEOUT] + _BUSY_DRIVER_S
+        self.after(patience_s, _StartOverdue(allotment.executor))
 
     def _log_path(self, executor: str) -> str | None:
         if self._application.shares_disk:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from ..errors import PySparkValueError
+from ..errors import IllegalArgumentException
 from . import table
 from .table import Setting
 
 T = TypeVar("T")
 
+_MAX_MISTYPED_CHARACTERS = 4
 _SECRET_NAME = re.compile(r"secret(?!\.file)|password|token|access[.]?key", re.IGNORECASE)
 
 
@@ -55,15 +56,22 @@ class Settings:
             tails = {key.lower().removeprefix("spark."): key for key in sorted(known)}
             tail = name.lower().removeprefix("spark.")
             for match in difflib.get_close_matches(tail, tails, n=1, cutoff=0.84):
-                yield f"{name} is not a setting, and has no effect. Did you mean {tails[match]}?"
+                # Spark's long names share much with each other without being slips of the hand.
+                likeness = difflib.SequenceMatcher(None, tail, match).ratio()
+                if round((1 - likeness) * len(tail + match)) <= _MAX_MISTYPED_CHARACTERS:
+                    yield (
+                        f"{name} is not a setting, and has no effect. Did you mean {tails[match]}?"
+                    )
 
     def _check_together(self) -> None:
         for name in table.UNSUPPORTED & self.values.keys():
             if self.values[name].lower() != "false":
-                raise PySparkValueError(f"{name} is not supported, and would change the answer.")
+                raise IllegalArgumentException(
+                    f"{name} is not supported, and would change the answer."
+                )
         for name, value in self.executor_environment.items():
             if not name or "=" in name or "\0" in name + value:
-                raise PySparkValueError(
+                raise IllegalArgumentException(
                     f"{table.EXECUTOR_ENV_PREFIX}{name} cannot be an environment variable."
                 )
         for small, large in (
@@ -74,7 +82,7 @@ class Settings:
         ):
             low, high = self.get(small), self.get(large)
             if low is not None and high is not None and low > high:
-                raise PySparkValueError(
+                raise IllegalArgumentException(
                     f"{small.name} ({low}) must not be more than {large.name} ({high})."
                 )
 
@@ -84,7 +92,9 @@ def parse_value(setting: Setting[T], text: str) -> T:
     try:
         return setting.parse(text.strip())
     except ValueError as expected:
-        raise PySparkValueError(f"{setting.name} is {text!r}, but must be {expected}.") from None
+        raise IllegalArgumentException(
+            f"{setting.name} is {text!r}, but must be {expected}."
+        ) from None
 
 
 def redact(name: str, value: str) -> str:

@@ -28,13 +28,13 @@ HEADER_BYTES = _HEADER.size
 _WORTH_COMPRESSING_BYTES = 128
 
 
-def encode_chunks(kind: int, payload: bytes) -> Iterator[tuple[bytes, int]]:
+def encode_chunks(kind: int, payload: bytes, compress: bool = True) -> Iterator[tuple[bytes, int]]:
     """The chunks of one payload, each with its checksum."""
     view = memoryview(payload)
     for start in range(0, len(payload) or 1, MAX_CHUNK_BYTES):
         raw = body = view[start : start + MAX_CHUNK_BYTES]
         flags = kind | (_CONTINUED if start + MAX_CHUNK_BYTES < len(payload) else 0)
-        if len(raw) >= _WORTH_COMPRESSING_BYTES:
+        if compress and len(raw) >= _WORTH_COMPRESSING_BYTES:
             packed = lz4.block.compress(raw, store_size=False)
             if len(packed) < len(raw) * 0.9:
                 body, flags = packed, flags | _COMPRESSED
@@ -47,7 +47,7 @@ def decode_chunks(pieces: Iterable[bytes]) -> Iterator[tuple[int, bytes | memory
     parts: list[bytes | memoryview] = []
     for flags, raw_length, body in _checked(pieces):
         if flags & _COMPRESSED:
-            parts.append(lz4.block.decompress(body, uncompressed_size=raw_length))
+            parts.append(_decompressed(body, raw_length))
         else:
             parts.append(body)
         if not flags & _CONTINUED:
@@ -76,6 +76,16 @@ def verified(pieces: Iterable[bytes]) -> bytes:
     for _ in _checked([data]):
         pass
     return data
+
+
+def _decompressed(body: memoryview, raw_length: int) -> bytes:
+    try:
+        raw: bytes = lz4.block.decompress(body, uncompressed_size=raw_length)
+    except lz4.block.LZ4BlockError:
+        raise CorruptDataError("a chunk cannot be decompressed") from None
+    if len(raw) != raw_length:
+        raise CorruptDataError("a chunk has the wrong length")
+    return raw
 
 
 def _checked(pieces: Iterable[bytes]) -> Iterator[tuple[int, int, memoryview]]:

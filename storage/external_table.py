@@ -1,37 +1,31 @@
 """Combining and grouping of any amount of data.
 
-When the table outgrows memory, it and the rest of the input are dealt into buckets on disk by
-hash, and each bucket is aggregated alone. Every row carries its position, and the buckets'
-results are merged by it. So a spill changes neither the order of the keys nor the order in
-which a key's values are folded, and keys are never compared except for equality.
+When the table outgrows memory, it and the rest of the input are dealt into buckets on disk, and
+each bucket is aggregated alone. Where the keys alone fit in memory, the buckets follow the order
+in which keys appear. Otherwise rows are dealt by hash, with their positions, and the buckets'
+results are merged by those, which costs a second pass over the disk. So a spill changes neither
+the order of the keys nor the order in which a key's values are folded, and keys are never
+compared except for equality.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, count, islice, repeat
-from operator import itemgetter, mod
-from typing import Any, NamedTuple
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, islice
+from typing import Any
 
-from .external_sort import merge_runs
-from .sizes import estimate_items
-from .spill import Extent, SpillFile, Workspace, batch_bytes_for
-from .tables import Row, Table, exhaust
+from .buckets import HASH_BUCKETS, Buckets, Chunk, HashBuckets, OrderedBuckets
+from .spill import SpillFile, Workspace, batch_bytes_for
+from .tables import Columns, Row, Table, exhaust
 from .task_memory import Reservation
 
-# A prime, so that every bit of a hash counts.
-_BUCKETS = 61
+# With less than this for each key in a table, a dict of the keys alone would be little smaller.
+_MIN_ORDERED_BYTES_PER_KEY = 600
 # Keys that still share a bucket after this many levels have the same hash.
 _MAX_DEPTH = 4
 # The side of a chunk whose values are whole rows of a spilled table.
 _TABLE_ROWS = -1
-
-
-class Chunk(NamedTuple):
-    """Pairs of one input, as columns."""
-
-    side: int
-    keys: Sequence[Any]
-    values: Sequence[Any]
-    positions: Sequence[int] = ()
+# Rows are pickled much faster while they are still in the processor's cache.
+_MAX_BUFFER_BYTES = 8 << 20
 
 
 def aggregate(
@@ -45,51 +39,7 @@ def _aggregate(
     new_table: Callable[[], Table], chunks: Iterator[Chunk], workspace: Workspace
 ) -> Iterator[Iterable[Row]]:
     with workspace.memory.reserve() as memory:
-        aggregation = _Aggregation(new_table, workspace, memory)
-        table = new_table()
-        if aggregation.fill(table, chunks, depth=0):
-            yield table.rows()
-            return
-        buckets = aggregation.deal(table, count(), _numbered(chunks, len(table)), depth=0)
-        for batch in aggregation.merged(buckets, depth=1):
-            yield map(itemgetter(1), batch)
-
-
-class _Buckets:
-    """Chunks dealt out by the hash of their keys, in one file."""
-
-    def __init__(self, workspace: Workspace, depth: int) -> None:
-        self.file = SpillFile(workspace)
-        self.extents: list[list[Extent]] = [[] for _ in range(_BUCKETS)]
-        self._depth = depth
-        self._side = _TABLE_ROWS
-        self._buffers: list[list[Any]] = [[] for _ in range(_BUCKETS)]
-        self.buffered_bytes = 0
-
-    def add(self, chunk: Chunk) -> None:
-        if chunk.side != self._side:
-            self.flush()
-            self._side = chunk.side
-        # The tuple mixes the hash afresh: these keys agreed on their partition and last bucket.
-        hashes = map(hash, zip(chunk.keys, repeat(self._depth)))
-        targets = map(self._buffers.__getitem__, map(mod, hashes, repeat(_BUCKETS)))
-        exhaust(
-            map(list.extend, targets, zip(chunk.keys, chunk.values, chunk.positions, strict=True))
-        )
-        self.buffered_bytes += (
-            estimate_items(chunk.keys) + estimate_items(chunk.values) + 56 * len(chunk.keys)
-        )
-
-    def flush(self) -> None:
-        for buffer, extents in zip(self._buffers, self.extents, strict=True):
-            if buffer:
-                extents.append(self.file.append([(self._side, buffer)]))
-                buffer.clear()
-        self.buffered_bytes = 0
-
-    def read(self, bucket: int) -> Iterator[Chunk]:
-        for side, flat in self.file.read(self.extents[bucket]):
-            yield Chunk(side, flat[0::3], flat[1::3], flat[2::3])
+        yield from _Aggregation(new_table, workspace, memory).rows(chunks, may_order=True)
 
 
 class _Aggregation:
@@ -99,6 +49,26 @@ class _Aggregation:
         self._new_table = new_table
         self._workspace = workspace
         self._memory = memory
+
+    def rows(self, chunks: Iterator[Chunk], may_order: bool) -> Iterator[Iterable[Row]]:
+        """The result, in parts."""
+        table = self._new_table()
+        if self.fill(table, chunks, depth=0):
+            yield table.rows()
+            return
+        if may_order and table.size() >= len(table) * _MIN_ORDERED_BYTES_PER_KEY:
+            ordered = OrderedBuckets(self._workspace, self._memory.limit)
+            self.deal(table, count(), chunks, ordered)
+            ordered.buffer_of.clear()
+            for bucket in ordered.read():
+                yield from self.rows(bucket, may_order=False)
+            ordered.file.remove()
+            hashed = ordered.overflow
+        else:
+            hashed = HashBuckets(self._workspace, depth=0)
+            self.deal(table, count(), _numbered(chunks, len(table)), hashed)
+        for _, *fields in self.merged(hashed, depth=1):
+            yield zip(*fields, strict=True)
 
     def fill(self, table: Table, chunks: Iterator[Chunk], depth: int) -> bool:
         """Add chunks until they end (True), or until the table cannot stay in memory (False)."""
@@ -117,15 +87,19 @@ class _Aggregation:
         return True
 
     def deal(
-        self, table: Table, positions: Iterable[int], rest: Iterable[Chunk], depth: int
-    ) -> _Buckets:
+        self, table: Table, positions: Iterable[int], rest: Iterable[Chunk], buckets: Buckets
+    ) -> None:
         """Move a table, and then the rest of its input, into buckets."""
-        buckets = _Buckets(self._workspace, depth)
-        buffer_bytes = min(self._memory.limit // 4, 16 << 20)
+        buffer_bytes = min(self._memory.limit // 4, _MAX_BUFFER_BYTES)
         numbers = iter(positions)
         own = (
-            Chunk(_TABLE_ROWS, [row[0] for row in rows], rows, list(islice(numbers, len(rows))))
-            for rows in table.batches(batch_bytes_for(self._memory.limit))
+            Chunk(
+                _TABLE_ROWS,
+                keys,
+                list(zip(keys, *fields, strict=True)),
+                list(islice(numbers, len(keys))),
+            )
+            for keys, *fields in table.batches(batch_bytes_for(self._memory.limit))
         )
         for source in (own, rest):
             for chunk in source:
@@ -134,24 +108,16 @@ class _Aggregation:
                     buckets.flush()
             table.clear()
         buckets.flush()
-        return buckets
 
-    def merged(self, buckets: _Buckets, depth: int) -> Iterator[list[tuple[int, Row]]]:
-        """The rows of all the buckets with their positions, in order."""
+    def merged(self, buckets: HashBuckets, depth: int) -> Iterator[list[Iterable[Any]]]:
+        """The rows of all the buckets in order, as columns, with their positions first."""
         results = SpillFile(self._workspace)
-        runs = [
-            results.append_each(self._bucket_batches(buckets.read(bucket), depth))
-            for bucket in range(_BUCKETS)
-            if buckets.extents[bucket]
-        ]
+        runs = [results.append_each(self._bucket_batches(each, depth)) for each in buckets.read()]
         buckets.file.remove()
-        paired = ((list(zip(*batch, strict=True)) for batch in results.read(run)) for run in runs)
-        yield from merge_runs(paired, itemgetter(0), descending=False)
+        yield from _merge_by_position(map(results.read, runs))
         results.remove()
 
-    def _bucket_batches(
-        self, chunks: Iterator[Chunk], depth: int
-    ) -> Iterator[tuple[Sequence[int], Sequence[Row]]]:
+    def _bucket_batches(self, chunks: Iterator[Chunk], depth: int) -> Iterator[Columns]:
         first_positions: dict[Any, int] = {}
 
         def noting_positions() -> Iterator[Chunk]:
@@ -166,15 +132,39 @@ class _Aggregation:
         first_positions.clear()
         if fitted:
             done = 0
-            for rows in table.batches(batch_bytes):
-                yield positions[done : done + len(rows)], rows
-                done += len(rows)
+            for columns in table.batches(batch_bytes):
+                start, done = done, done + len(columns[0])
+                yield [positions[start:done], *columns]
             return
-        for batch in self.merged(self.deal(table, positions, chunks, depth), depth + 1):
+        buckets = HashBuckets(self._workspace, depth)
+        self.deal(table, positions, chunks, buckets)
+        for batch in self.merged(buckets, depth + 1):
+            columns = list(map(list, batch))
             # A round of the merge has about one batch from each run.
-            step = len(batch) // _BUCKETS + 1
-            for start in range(0, len(batch), step):
-                yield tuple(zip(*batch[start : start + step], strict=True))  # type: ignore[misc]
+            step = len(columns[0]) // HASH_BUCKETS + 1
+            for start in range(0, len(columns[0]), step):
+                yield [column[start : start + step] for column in columns]
+
+
+def _merge_by_position(runs: Iterable[Iterator[Columns]]) -> Iterator[list[Iterable[Any]]]:
+    """Merge runs of non-empty batches whose first column ascends."""
+    active = [(next(batches), batches) for batches in runs]
+    while active:
+        # Nothing that is still on disk can come before the earliest of the buffers' last rows.
+        pivot = min(buffer[0][-1] for buffer, _ in active)
+        ready: Columns = [[] for _ in active[0][0]]
+        for buffer, batches in active:
+            if cut := bisect_right(buffer[0], pivot):
+                for target, column in zip(ready, buffer, strict=True):
+                    target += column[:cut]
+                    del column[:cut]
+                # Staying ahead lets each round take many rows from every run.
+                if len(buffer[0]) < cut:
+                    for column, more in zip(buffer, next(batches, ()), strict=False):
+                        column += more
+        active = [run for run in active if run[0][0]]
+        order = sorted(range(len(ready[0])), key=ready[0].__getitem__)
+        yield [map(column.__getitem__, order) for column in ready]
 
 
 def _numbered(chunks: Iterable[Chunk], start: int) -> Iterator[Chunk]:
