@@ -70,12 +70,60 @@ class PySparkPicklingError(PySparkException, PicklingError):
     """Code or data cannot be sent to executors."""
 
 
-class IllegalArgumentException(PySparkValueError):
-    """A setting has a value that cannot be used."""
+class ConditionError(PySparkException):
+    """An error with a condition such as `UNRESOLVED_COLUMN.WITH_SUGGESTION`."""
+
+    # The same rows would raise it again, so its task is not retried.
+    is_final = True
+
+    def __init__(self, condition: str, message: str, place: str = "") -> None:
+        super().__init__(condition, message, place)
+        self.condition, self.message, self.place = condition, message, place
+
+    def __str__(self) -> str:
+        return f"[{self.condition}] {self.message}" + (f"\n{self.place}" if self.place else "")
+
+    def getCondition(self) -> str:
+        """Spark's name for this kind of error."""
+        return self.condition
+
+    getErrorClass = getCondition
+
+    def getMessage(self) -> str:
+        """The text, with the condition in front."""
+        return f"[{self.condition}] {self.message}"
 
 
-class AnalysisException(PySparkException):
-    """A query cannot be planned. No RDD operation raises it, but scripts name it in handlers."""
+class AnalysisException(ConditionError):
+    """A query is wrong, whatever the data."""
+
+
+class ParseException(AnalysisException):
+    """SQL text cannot be parsed."""
+
+
+class IllegalArgumentException(ConditionError, PySparkValueError):
+    """An argument or a setting has a value that cannot be used."""
+
+
+class NumberFormatException(IllegalArgumentException):
+    """Text is not a number."""
+
+
+class ArithmeticException(ConditionError):
+    """An overflow, or a division by zero."""
+
+
+class ArrayIndexOutOfBoundsException(ConditionError):
+    """An index is outside its array."""
+
+
+class DateTimeException(ConditionError):
+    """A value is not a valid date or time."""
+
+
+class SparkRuntimeException(ConditionError):
+    """Any other error that the data causes."""
 
 
 class SparkException(PySparkException):

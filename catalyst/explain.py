@@ -29,7 +29,10 @@ _PHYSICAL_NAMES = {"Aggregate": "HashAggregate", "Values": "LocalTableScan", "Li
 
 
 def explain_text(mode: str, parsed: object, analyzed: Plan, optimized: Plan, physical: Plan) -> str:
-    """The sections that a mode shows. A DataFrame has no parsed plan apart from its analyzed one."""
+    """The sections that a mode shows.
+
+    A DataFrame has no parsed plan apart from its analyzed one.
+    """
     if mode not in MODES:
         raise IllegalArgumentException(
             "INVALID_PARAMETER_VALUE", f"The mode of explain must be one of {', '.join(MODES)}."
@@ -98,11 +101,12 @@ def show(expr: Expr) -> str:
                 else str(expr.value)
             )
         case SortKey():
-            return f"{show(expr.child)} {'ASC' if expr.ascending else 'DESC'} NULLS {'FIRST' if expr.nulls_first else 'LAST'}"
+            return f"{show(expr.child)} {expr.direction}"
         case Call() if expr.operator in _INFIX and len(expr.args) > 1:
             return f"({f' {expr.operator.upper()} '.join(map(show, expr.args))})"
         case Call():
-            return f"{expr.operator}({_listed(expr.args)}{f' as {expr.type.simpleString()}' * (expr.operator == 'cast')})"
+            target = f" as {expr.type.simpleString()}" if expr.operator == "cast" else ""
+            return f"{expr.operator}({_listed(expr.args)}{target})"
         case AggregateCall():
             return f"{expr.function}({'distinct ' * expr.distinct}{_listed(expr.children)})"
         case WindowCall():
@@ -142,7 +146,10 @@ def _line(plan: Plan) -> str:
 
 
 def _with_cost(plan: Plan) -> str:
-    return f"{_line(plan)}, Statistics(sizeInBytes={format_size(estimated_bytes(plan))}, rowCount={estimate(plan).rows:.0f})"
+    return (
+        f"{_line(plan)}, Statistics(sizeInBytes={format_size(estimated_bytes(plan))}, "
+        f"rowCount={estimate(plan).rows:.0f})"
+    )
 
 
 def _physical_name(plan: Plan) -> str:
@@ -233,5 +240,6 @@ def _syntax_text(value: Any) -> str:
         case tuple() if type(value) is tuple:
             return f"[{', '.join(map(_syntax_text, value[:_MAX_ITEMS]))}]"
         case tuple():
-            return f"{type(value).__name__}({', '.join(_syntax_text(each) for each in value if _is_shown(each))})"
+            parts = [_syntax_text(each) for each in value if _is_shown(each)]
+            return f"{type(value).__name__}({', '.join(parts)})"
     return str(getattr(value, "name", value))

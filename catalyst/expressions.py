@@ -283,6 +283,13 @@ class SortKey(Expr):
     def _key(self) -> tuple[object, ...]:
         return self.ascending, self.nulls_first
 
+    @property
+    def direction(self) -> str:
+        """The words that follow the term in SQL."""
+        return (
+            f"{'ASC' if self.ascending else 'DESC'} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AggregateCall(Expr):

@@ -16,7 +16,10 @@ def call_of(aggregate: Alias) -> AggregateCall:
 
 
 def split_phases(aggregates: Sequence[Alias]) -> tuple[tuple[Alias, ...], tuple[Alias, ...]] | None:
-    """The partial aggregates, and the final ones that define the same columns. None if one cannot be split."""
+    """The partial aggregates, and the final ones that define the same columns.
+
+    None if one cannot be split.
+    """
     partials, finals = [], []
     for aggregate in aggregates:
         call = call_of(aggregate)

@@ -67,12 +67,13 @@ class Settings:
         for name in table.UNSUPPORTED & self.values.keys():
             if self.values[name].lower() != "false":
                 raise IllegalArgumentException(
-                    f"{name} is not supported, and would change the answer."
+                    "INVALID_CONF_VALUE", f"{name} is not supported, and would change the answer."
                 )
         for name, value in self.executor_environment.items():
             if not name or "=" in name or "\0" in name + value:
                 raise IllegalArgumentException(
-                    f"{table.EXECUTOR_ENV_PREFIX}{name} cannot be an environment variable."
+                    "INVALID_CONF_VALUE",
+                    f"{table.EXECUTOR_ENV_PREFIX}{name} cannot be an environment variable.",
                 )
         for small, large in (
             (table.TASK_CPUS, table.EXECUTOR_CORES),
@@ -83,7 +84,8 @@ class Settings:
             low, high = self.get(small), self.get(large)
             if low is not None and high is not None and low > high:
                 raise IllegalArgumentException(
-                    f"{small.name} ({low}) must not be more than {large.name} ({high})."
+                    "INVALID_CONF_VALUE",
+                    f"{small.name} ({low}) must not be more than {large.name} ({high}).",
                 )
 
 
@@ -93,7 +95,7 @@ def parse_value(setting: Setting[T], text: str) -> T:
         return setting.parse(text.strip())
     except ValueError as expected:
         raise IllegalArgumentException(
-            f"{setting.name} is {text!r}, but must be {expected}."
+            "INVALID_CONF_VALUE", f"{setting.name} is {text!r}, but must be {expected}."
         ) from None
 
 

@@ -74,7 +74,10 @@ def _recursive(analyzer: "Analyzer", table: syntax.CommonTable) -> Plan | None:
     for ours, theirs in zip(previous.output, step.output, strict=True):
         common = common_type(analyzer.context, [ours.type, theirs.type])
         if common is None or common.simpleString() != ours.type.simpleString():
-            message = f"`{ours.name}` starts as {ours.type.simpleString()} and goes on as {theirs.type.simpleString()}. Cast the first."
+            message = (
+                f"`{ours.name}` starts as {ours.type.simpleString()} and goes on as "
+                f"{theirs.type.simpleString()}. Cast the first."
+            )
             raise analysis_error("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", message, table.origin)
         items.append(alias(coerce(analyzer.context, theirs, ours.type)))
     limit = table.max_recursion or analyzer.context.settings[RECURSION_LIMIT]

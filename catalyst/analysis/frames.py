@@ -243,7 +243,8 @@ def drop_duplicates(analyzer: Analyzer, plan: Plan, names: Sequence[str] | None)
     """The first row for each combination of some columns."""
     if names is None:
         return grouping.distinct(plan)
-    key, keys = analyzer.context.key, {}
+    key = analyzer.context.key
+    keys: dict[Attribute, Named] = {}
     for name in names:
         matches = [each for each in plan.output if key(each.name) == key(name)]
         if not matches:

@@ -8,8 +8,14 @@ from ..plans import Plan
 
 # These give the columns of their child, and perhaps more.
 _TRANSPARENT = (
-    plans.Filter, plans.Sort, plans.Limit, plans.Hinted, plans.Repartition, plans.Window, plans.Generate,
-)  # fmt: skip
+    plans.Filter,
+    plans.Sort,
+    plans.Limit,
+    plans.Hinted,
+    plans.Repartition,
+    plans.Window,
+    plans.Generate,
+)
 
 # Columns by their name in lower case.
 Index = dict[str, tuple[Attribute, ...]]

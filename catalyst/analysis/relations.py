@@ -60,7 +60,10 @@ def inline_table(analyzer: "Analyzer", table: syntax.Rows) -> Plan:
         )
         kind = None if mixes_text else kinds[0] if len(kinds) == 1 else common_type(context, kinds)
         if kind is None:
-            message = f"Column {number} has the types {' and '.join(each.simpleString() for each in kinds)}."
+            message = (
+                f"Column {number} has the types "
+                f"{' and '.join(each.simpleString() for each in kinds)}."
+            )
             raise analysis_error(
                 "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", message, table.origin
             )

@@ -137,7 +137,10 @@ class SelectBlock:
             ):
                 ending[position] = over_output
             elif self._select.distinct:
-                message = f"With DISTINCT, ORDER BY can only use the select list, and `{expr.text}` is not in it."
+                message = (
+                    f"With DISTINCT, ORDER BY can only use the select list, and `{expr.text}` is "
+                    "not in it."
+                )
                 raise analysis_error("UNRESOLVED_COLUMN.WITH_SUGGESTION", message)
             else:
                 extra.append(alias(expr))
@@ -174,7 +177,7 @@ class SelectBlock:
                 condition,
                 f"The select list has {len(items)} items, so there is no item {term.value}.",
             )
-        return items[term.value - 1].value
+        return items[int(term.value) - 1].value
 
     def _group_keys(self, grouping: syntax.Grouping) -> list[Expr]:
         if grouping.everything:
@@ -212,11 +215,10 @@ class SelectBlock:
 
     def _sort_keys(self, orderings: Sequence[syntax.Ordering]) -> list[SortKey]:
         resolver = self._by_output()
-        if len(orderings) == 1 and isinstance(name := orderings[0].child, syntax.Name):
-            if [part.upper() for part in name.parts] == ["ALL"] and self._list.find_output(
-                name
-            ) is None:
-                return [resolver.sort_key(orderings[0], item.value) for item in self._list.items]
+        name = orderings[0].child if len(orderings) == 1 else None
+        is_all = isinstance(name, syntax.Name) and [part.upper() for part in name.parts] == ["ALL"]
+        if is_all and self._list.find_output(syntax.Name(("ALL",))) is None:
+            return [resolver.sort_key(orderings[0], item.value) for item in self._list.items]
         keys = [
             resolver.sort_key(each, self._item_at(each.child, "ORDER_BY_POS_OUT_OF_RANGE"))
             for each in orderings

@@ -12,12 +12,9 @@ from .reach import hidden_columns, index_of
 
 def has_renames(plan: Plan) -> bool:
     """Whether there is a self-join anywhere in a plan."""
+    own = isinstance(plan, plans.Project) and bool(plan.renamed)
     return plan.memo(
-        "renames",
-        lambda: (
-            (isinstance(plan, plans.Project) and bool(plan.renamed))
-            or any([has_renames(child) for child in plan.children])
-        ),
+        "renames", lambda: own or True in [has_renames(child) for child in plan.children]
     )
 
 

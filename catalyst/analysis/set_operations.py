@@ -29,7 +29,10 @@ def aligned(
         kinds = list(dict.fromkeys(column.type for column in columns))
         common = kinds[0] if len(kinds) == 1 else common_type(context, kinds)
         if common is None:
-            message = f"Column {number} of {what} has the types {' and '.join(kind.simpleString() for kind in kinds)}."
+            message = (
+                f"Column {number} of {what} has the types "
+                f"{' and '.join(kind.simpleString() for kind in kinds)}."
+            )
             raise analysis_error("INCOMPATIBLE_COLUMN_TYPE", message, origin)
         types.append(common)
     result = []

@@ -64,13 +64,19 @@ def resolve_subquery(resolver: "Resolver", term: syntax.SubqueryTerm) -> Expr:
         terms = terms[0].args
     values = [resolver.resolve(each) for each in terms]
     if len(values) != len(plan.output):
-        message = f"IN has {len(values)} values on its left, and {len(plan.output)} columns in its subquery."
+        message = (
+            f"IN has {len(values)} values on its left, and {len(plan.output)} columns in its "
+            "subquery."
+        )
         raise analysis_error("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", message)
     context, lefts, rights = resolver.context, [], []
     for value, column in zip(values, plan.output, strict=True):
         kind = common_type(context, [value.type, column.type])
         if kind is None:
-            message = f"IN cannot look for a {value.type.simpleString()} among {column.type.simpleString()} values."
+            message = (
+                f"IN cannot look for a {value.type.simpleString()} among "
+                f"{column.type.simpleString()} values."
+            )
             raise analysis_error("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)
         lefts.append(coerce(context, value, kind))
         rights.append(alias(coerce(context, column, kind)))

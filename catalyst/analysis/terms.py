@@ -95,8 +95,8 @@ class Resolver:
         ordering = term if isinstance(term, syntax.Ordering) else syntax.Ordering(term)
         value = value or self.resolve(ordering.child)
         nulls_first = ordering.ascending if ordering.nulls_first is None else ordering.nulls_first
-        text = f"{value.text} {'ASC' if ordering.ascending else 'DESC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
-        return SortKey(orderable(value), ordering.ascending, nulls_first, text=text)
+        key = SortKey(orderable(value), ordering.ascending, nulls_first)
+        return key.changed(text=f"{value.text} {key.direction}")
 
     def find(self, name: syntax.Name) -> Expr | None:
         """What a name means here, or in a query around this one."""
@@ -208,7 +208,10 @@ class Resolver:
                     "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", f"`{result.text}` needs an OVER clause."
                 )
             if any(child.has(Has.AGGREGATE | Has.WINDOW) for child in aggregate.children):
-                message = f"`{result.text}` has an aggregate or a window function inside it. Use a subquery."
+                message = (
+                    f"`{result.text}` has an aggregate or a window function inside it. Use a "
+                    "subquery."
+                )
                 raise analysis_error("NESTED_AGGREGATE_FUNCTION", message)
             if aggregate.has(Has.OUTER) and not aggregate.references:
                 raise unsupported("an aggregate of only the outer query's columns in a subquery")

@@ -60,9 +60,7 @@ class Scalars:
                 parameters = ", ".join(self.render(each, columns) for each in expr.parameters)
                 return f"lambda {parameters}: {self.render(expr.body, columns)}"
             case SortKey():
-                direction = "ASC" if expr.ascending else "DESC"
-                nulls = "FIRST" if expr.nulls_first else "LAST"
-                return f"{self.render(expr.child, columns)} {direction} NULLS {nulls}"
+                return f"{self.render(expr.child, columns)} {expr.direction}"
             case AggregateCall():
                 return f"CAST({self._aggregate(expr, columns)} AS {duck_type(expr.type)})"
             case WindowCall():

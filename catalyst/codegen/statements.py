@@ -30,7 +30,10 @@ _JOIN_WORDS = {
 
 
 class Statement(NamedTuple):
-    """Its columns are c0, c1, ... With none to give, it has one all the same, as Arrow inputs do."""
+    """Its columns are c0, c1, ...
+
+    With none to give, it has one all the same, as Arrow inputs do.
+    """
 
     text: str
     kernels: Mapping[Kernel, str]
@@ -197,7 +200,10 @@ class _Generator:
             join.condition.args, key=lambda side: bool(side.references & join.right.ids)
         )
         render = self.scalars.render
-        return f"{render(value, left.columns)} IN (SELECT {render(among, right.columns)} FROM {right.source})"
+        return (
+            f"{render(value, left.columns)} IN (SELECT {render(among, right.columns)} FROM "
+            f"{right.source})"
+        )
 
     def _generate(self, plan: plans.Generate) -> _Rows:
         rows = self._closed(plan.child, keep_where=True)

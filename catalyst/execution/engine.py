@@ -1,7 +1,7 @@
 """The way from an analyzed plan to its rows: optimize, plan, run."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from ...api.context import SparkContext
@@ -33,7 +33,7 @@ def prepare_process() -> None:
         SLOT_SETUP.append(_PRELOAD)
 
 
-def _warm_up(_: Iterator[Any]) -> list[Any]:
+def _warm_up(_: Iterable[Any]) -> list[Any]:
     from . import database, running  # noqa: F401
 
     database.connect().close()

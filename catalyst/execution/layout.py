@@ -43,7 +43,10 @@ def arrow_type(data_type: t.DataType) -> Any:
 
 
 def arrow_schema(types: Sequence[t.DataType]) -> Any:
-    """The schema of some columns. DuckDB has no table without columns, so one stands in for none."""
+    """The schema of some columns.
+
+    DuckDB has no table without columns, so one stands in for none.
+    """
     return pa.schema([(f"c{n}", arrow_type(each)) for n, each in enumerate(types or [t.BOOLEAN])])
 
 
@@ -58,7 +61,10 @@ def conformed(batch: Any, schema: Any) -> Any:
 
 
 def encode(batch: Any) -> pickle.PickleBuffer:
-    """A batch without its schema, as something that pickles to its bytes. A slice takes only its own."""
+    """A batch without its schema, as something that pickles to its bytes.
+
+    A slice takes only its own.
+    """
     return pickle.PickleBuffer(memoryview(batch.serialize()).toreadonly())
 
 

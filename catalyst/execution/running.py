@@ -111,7 +111,7 @@ def _memory(env: TaskEnv, work_bytes: float) -> int:
 
 def _read_ahead(batches: Iterator[Any], room: float) -> tuple[list[Any], Iterator[Any] | None]:
     """The batches that fit, and the others if there may be any."""
-    held = []
+    held: list[Any] = []
     while room > 0:
         if (batch := next(batches, None)) is None:
             return held, None

@@ -63,7 +63,8 @@ class Stages:
 
     def _statement(self, fragment: Fragment) -> tuple[RDD[Any], Hashable]:
         statement, inputs = generate(fragment.plan)
-        feeds, parents = [], []
+        feeds = []
+        parents: list[Dataset] = []
         for leaf in inputs:
             feeds.append(
                 Feed(
@@ -94,9 +95,9 @@ class Stages:
             statement,
             feeds,
             _types(join.output),
-            sum(input_bytes(side.plan) for side in sides) / reads.count,
+            sum(input_bytes(side.plan) for side in sides) / reads.total,
         )
-        return self._rdd(recipe, reads.count, [self.batches(side)._dataset for side in sides])
+        return self._rdd(recipe, reads.total, [self.batches(side)._dataset for side in sides])
 
     def shuffle_stage(self, fragment: Fragment, bucket: Expr | None, buckets: int) -> MapStage:
         """A stage that writes its rows in buckets."""

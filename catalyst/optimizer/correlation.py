@@ -44,7 +44,8 @@ def bound(expr: Expr, bindings: Bindings) -> Expr:
 def is_correlated(plan: Plan) -> bool:
     """Whether an outer column is read anywhere in a plan."""
     return plan.memo(
-        "correlated", lambda: _reads_outer(plan) or any([is_correlated(c) for c in plan.children])
+        "correlated",
+        lambda: _reads_outer(plan) or True in [is_correlated(child) for child in plan.children],
     )
 
 
@@ -65,7 +66,7 @@ def joinable(
 ) -> tuple[Plan, list[Expr]]:
     """A plan with at least the columns of `plan`, and the conditions on which outer rows match it.
 
-    With `grouped`, the plan is an aggregate, and the caller deals with outer rows that match nothing.
+    With `grouped`, the plan is an aggregate, and the caller deals with unmatched outer rows.
     """
     if lifted := _lift(plan, top=grouped):
         return lifted[0], [bound(condition, bindings) for condition in lifted[1]]
@@ -125,7 +126,8 @@ def _lift_from_aggregate(
     plan: plans.Aggregate, child: Plan, conditions: list[Expr]
 ) -> tuple[Plan, list[Expr]] | None:
     """Only equalities pass an aggregate: their inner sides become keys."""
-    keys, lifted = list(plan.keys), []
+    keys = list(plan.keys)
+    lifted: list[Expr] = []
     for condition in conditions:
         if not isinstance(condition, Call) or condition.operator not in ("=", "<=>"):
             return None
@@ -175,14 +177,9 @@ class _Domain:
                 result = result.changed(keys=(*keys, *own))
                 if not keys and not top:
                     return self._with_empty_groups(result, columns)
-            case plans.Window(calls):
-                windows = [
-                    each.child.changed(partition=(*own, *each.child.partition)) for each in calls
-                ]  # type: ignore[attr-defined]
-                result = result.changed(
-                    calls=tuple(
-                        [Alias(w, each.attribute) for w, each in zip(windows, calls, strict=True)]
-                    )
+            case plans.Window():
+                result = result.map_expressions(
+                    lambda call: call.map_children(lambda w: _within(w, own))
                 )
             case plans.Sort() | plans.Repartition():
                 result = child
@@ -254,6 +251,11 @@ class _Domain:
                 compare("<=", number.attribute, Literal(limit.offset + limit.count, LONG))
             )
         return plans.Filter(all_of(conditions), plans.Window((number,), child)), columns
+
+
+def _within(window: Expr, columns: tuple[Attribute, ...]) -> Expr:
+    assert isinstance(window, WindowCall)
+    return window.changed(partition=(*columns, *window.partition))
 
 
 def _same(ours: Mapping[int, Attribute], theirs: Mapping[int, Attribute]) -> Expr:

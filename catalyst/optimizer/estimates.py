@@ -104,7 +104,12 @@ def _estimate(plan: Plan) -> Estimate:
         case plans.Join():
             return Estimate(
                 join_rows(
-                    plan.kind, *inputs, plan.left.ids, plan.right.ids, conjuncts(plan.condition)
+                    plan.kind,
+                    inputs[0],
+                    inputs[1],
+                    plan.left.ids,
+                    plan.right.ids,
+                    conjuncts(plan.condition),
                 ),
                 {**inputs[0].columns, **inputs[1].columns},
             )

@@ -11,7 +11,10 @@ _DEFINING_FIELDS = ("mark", "position", "element", "ordinal")
 
 
 def renumbered(plan: Plan, replace: Callable[[Plan], Plan] = lambda plan: plan) -> Plan:
-    """The plan with the same columns in the same order, all distinct. `replace` sees each part first."""
+    """The plan with the same columns in the same order, all distinct.
+
+    `replace` sees each part first.
+    """
     plan = replace(plan)
     if isinstance(plan, plans.Hinted):
         return renumbered(plan.child, replace)

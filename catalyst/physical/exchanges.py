@@ -19,7 +19,10 @@ _SAMPLES_PER_BUCKET = 100
 
 
 class Written(NamedTuple):
-    """The output of a stage. `sizes` is known once it has run, which adaptive execution does at once."""
+    """The output of a stage.
+
+    `sizes` is known once it has run, which adaptive execution does at once.
+    """
 
     source: Fragment
     shuffle: Any
@@ -40,11 +43,7 @@ class Written(NamedTuple):
 
 def sort_key_bytes(keys: Sequence[SortKey]) -> Expr:
     """Bytes that compare as the keys do."""
-    orders = [
-        f"'{'ASC' if key.ascending else 'DESC'} NULLS {'FIRST' if key.nulls_first else 'LAST'}'"
-        for key in keys
-    ]
-    template = ", ".join(f"{{{position}}}, {order}" for position, order in enumerate(orders))
+    template = ", ".join(f"{{{position}}}, '{key.direction}'" for position, key in enumerate(keys))
     return Call(
         "sort_key",
         tuple([key.child for key in keys]),
@@ -175,7 +174,10 @@ class Exchanges:
     def clustered(
         self, fragment: Fragment, keys: Sequence[Expr], count: int | None = None
     ) -> Fragment:
-        """A fragment in which rows with equal keys are together. With a count, in exactly so many partitions."""
+        """A fragment in which rows with equal keys are together.
+
+        With a count, in exactly so many partitions.
+        """
         written = self.write_hashed(
             fragment, keys, count or self.capacity.buckets_for(estimated_bytes(fragment.plan))
         )
@@ -201,7 +203,10 @@ class Exchanges:
     def ranged(
         self, fragment: Fragment, keys: Sequence[SortKey], count: int | None = None
     ) -> Fragment:
-        """Partitions that follow one another in the order of the keys. The input is computed once."""
+        """Partitions that follow one another in the order of the keys.
+
+        The input is computed once.
+        """
         label = f"Exchange rangepartitioning({', '.join(key.text for key in keys)}"
         stored = self.write(fragment, None, 1, "Exchange sampled", measure=True)
         buckets = count or self.capacity.buckets_for(stored.bytes)
@@ -267,4 +272,7 @@ def _search(bounds: Sequence[bytes], low: int, high: int) -> str:
         return str(low)
     middle = (low + high) // 2
     bound = render_literal(Literal(bounds[middle], BINARY))
-    return f"CASE WHEN {{0}} < {bound} THEN {_search(bounds, low, middle)} ELSE {_search(bounds, middle + 1, high)} END"
+    return (
+        f"CASE WHEN {{0}} < {bound} THEN {_search(bounds, low, middle)} ELSE "
+        f"{_search(bounds, middle + 1, high)} END"
+    )

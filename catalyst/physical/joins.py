@@ -317,5 +317,8 @@ class JoinPlanner:
             ordered.append(keyed.then(plans.Sort((order,), keyed.plan, total=False)))
         join = self._joined(Strategy.SORT_MERGE, sides).plan
         rdd = self._exchanges.stages.merge_joined(join, ordered)
-        label = f"{Strategy.SORT_MERGE.value} {self._join.kind.value}, {self._join.condition.text if self._join.condition else ''}"
+        label = (
+            f"{Strategy.SORT_MERGE.value} {self._join.kind.value}, "
+            f"{self._join.condition.text if self._join.condition else ''}"
+        )
         return self._exchanges.pipelined(ordered, rdd, join.output, label, estimate(join))

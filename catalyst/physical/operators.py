@@ -14,14 +14,14 @@ _ORDER_BLIND = {"count", "count_star", "sum", "avg", "min", "max", "bool_and", "
 
 
 class Reads(NamedTuple):
-    """Task `n` of a stage reads partition `n // every % count` of an input."""
+    """Task `n` of a stage reads partition `n // every % total` of an input."""
 
-    count: int
+    total: int
     every: int = 1
 
     def partition(self, task: int) -> int:
         """The partition for a task."""
-        return task // self.every % self.count
+        return task // self.every % self.total
 
 
 @dataclass(frozen=True, eq=False, repr=False)
