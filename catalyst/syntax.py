@@ -2,7 +2,7 @@
 
 The SQL parser and the Column API both build these. Operators are calls, by these names:
 
-    + - * / % div  negative positive  & | ^ ~ << >> >>>  ||
+    + - * / % div  minus_ (the prefix) positive  & | ^ ~ << >> >>>  ||
     = <=> < <= > >=  and or not  isnull isnotnull
     in(value, *options)  between(value, low, high)
     like ilike (value, pattern[, escape])  rlike

@@ -212,7 +212,11 @@ def _change_sign(at: Invocation, value: Expr, sql: str, compute: Callable[[Any],
     return call(at, sql, (value,), kind, fold=fold)
 
 
-@function("negative", text="(- {0})")
+def _negative_text(at: Invocation, args: Sequence[Expr]) -> str:
+    return f"negative({args[0].text})" if at.name == "negative" else f"(- {args[0].text})"
+
+
+@function("negative", "minus_", text=_negative_text)
 def negative(at: Invocation, value: Expr) -> Expr:
     value = _signed(at, value)
     compute = EXACT.minus if isinstance(value.type, DecimalType) else operator.neg

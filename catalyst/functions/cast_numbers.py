@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from ..codegen.values import duck_type
 from ..types import (
     INT,
     BooleanType,
@@ -12,7 +13,16 @@ from ..types import (
     IntegralType,
 )
 from .cast_steps import OUT_OF_RANGE, OVERFLOW, Casting, Mode, Recipe
-from .numeric import as_decimal, bounds, java_digits, to_decimal, to_single, whole_digits, wrapped
+from .numeric import (
+    NARROW_PRECISION,
+    as_decimal,
+    bounds,
+    java_digits,
+    to_decimal,
+    to_single,
+    whole_digits,
+    wrapped,
+)
 
 # The least double that rounds to an infinite FLOAT.
 _FLOAT_OVERFLOW = "3.4028235677973366e38"
@@ -90,7 +100,11 @@ def _to_decimal(cast: Casting, target: DecimalType) -> Recipe:
 
     if isinstance(cast.source, FloatType | DoubleType):
         # Spark rounds the digits that a double prints with, not its binary value.
-        attempt = cast.attempted(double_as_decimal("CAST({0} AS DOUBLE)", target.scale))
+        number = "CAST({0} AS DOUBLE)"
+        attempt = double_as_decimal(number, target)
+        if target.scale <= NARROW_PRECISION:
+            is_clear = is_far_from_tie(f"({number} * 1e{target.scale})")
+            attempt = f"CASE WHEN {is_clear} THEN {cast.attempted(number)} ELSE {attempt} END"
         failure = f"CASE WHEN isfinite({{0}}) THEN {cast.failure(OUT_OF_RANGE)} END"
         return Recipe(cast.or_else(attempt, failure), fold)
     value = "CAST({0} AS INTEGER)" if isinstance(cast.source, BooleanType) else "{0}"
@@ -99,14 +113,19 @@ def _to_decimal(cast: Casting, target: DecimalType) -> Recipe:
     return Recipe(cast.checked(cast.attempted(value), OUT_OF_RANGE), fold)
 
 
-def double_as_decimal(sql: str, scale: int) -> str:
-    """A template for a double's shortest digits, rounded half up; null past 38 digits."""
+def is_far_from_tie(sql: str) -> str:
+    """A template for whether a double rounds to the same whole number despite tiny errors."""
+    return f"abs({sql}) < 1e12 AND abs({sql} - round({sql})) < 0.499"
+
+
+def double_as_decimal(sql: str, kind: DecimalType) -> str:
+    """A template for the digits that a double prints with, rounded half up; null if too large."""
     # DuckDB misreads exponents, so the digits of a small number are moved by hand.
     digits = "replace(ltrim(split_part(text_, 'e', 1), '-'), '.', '')"
     zeros = "repeat('0', CAST(split_part(text_, 'e-', 2) AS INTEGER) - 1)"
     small = f"CASE WHEN text_ LIKE '-%' THEN '-0.' ELSE '0.' END || {zeros} || {digits}"
     text = f"CASE WHEN contains(text_, 'e-') THEN {small} ELSE text_ END"
-    return f"invoke(lambda text_: TRY_CAST({text} AS DECIMAL(38,{scale})), {java_digits(sql)})"
+    return f"invoke(lambda text_: TRY_CAST({text} AS {duck_type(kind)}), {java_digits(sql)})"
 
 
 def _to_floating(cast: Casting) -> Recipe:

@@ -216,7 +216,8 @@ def converted(
         assert rule, f"{expr.type} cannot be cast to {to}"
         recipe = rule(casting)
     is_plain = recipe.sql == casting.plain
-    nullable = expr.nullable or adds_nulls(expr.type, to) or (mode is Mode.TRY and not is_plain)
+    widens = is_plain or to == STRING or (expr.type, to) in ((DATE, TIMESTAMP), (TIMESTAMP, LONG))
+    nullable = expr.nullable or adds_nulls(expr.type, to) or (mode is Mode.TRY and not widens)
 
     def fold(value: Any) -> Any:
         result = None if value is None or recipe.fold is None else recipe.fold(value)

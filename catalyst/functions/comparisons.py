@@ -18,6 +18,7 @@ from ..types import (
     inner_types,
 )
 from .building import call
+from .casts import adds_nulls
 from .coercion import (
     coerce,
     common_type,
@@ -102,7 +103,8 @@ def compare(at: Invocation, symbol: str, left: Expr, right: Expr) -> Expr:
     kind = _comparison_type(at.context, symbol, left, right)
     if kind is None:
         raise wrong_operands(at, left, right)
-    nullable = symbol != "<=>" and any(coerce(at.context, e, kind).nullable for e in (left, right))
+    steps = zip((left, right), decimal_types(left, right) or (kind, kind), strict=True)
+    nullable = symbol != "<=>" and any(e.nullable or adds_nulls(e.type, to) for e, to in steps)
     left, right = _in_one_type(at.context, (left, right), kind)
     require_ordering(left)
     if symbol not in _EQUALITIES:

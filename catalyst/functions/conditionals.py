@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .. import predicates
 from ..errors import analysis_error
-from ..expressions import Expr, Literal
+from ..expressions import TRUE, Expr, Literal
 from ..types import BOOLEAN, DOUBLE, FLOAT, INT, NULL, STRING, inner_types
 from .building import call, fail, null_of
 from .coercion import coerce, expect, orderable, require_ordering, unexpected, unify
@@ -37,7 +37,9 @@ def case(at: Invocation, first: Expr, then: Expr, *rest: Expr) -> Expr:
     branches = " ".join(f"WHEN {{{position}}} THEN {{{position + 1}}}" for position in tests)
     has_else = len(args) % 2 == 1
     sql = f"CASE {branches}{f' ELSE {{{len(args) - 1}}}' if has_else else ''} END"
-    nullable = not has_else or any(value.nullable for value in values)
+    certain = next((n for n, position in enumerate(tests) if args[position] == TRUE), None)
+    reachable = values if certain is None else values[: certain + 1]
+    nullable = (certain is None and not has_else) or any(value.nullable for value in reachable)
     return call(at, sql, args, values[0].type, nullable=nullable, exact=True, operator="case")
 
 

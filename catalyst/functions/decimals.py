@@ -26,6 +26,8 @@ from .registry import Invocation
 from .rowwise import null_safe, row_kernel
 
 _LEAST_SCALE = 6
+_USUAL_SCALE = 9
+_USUAL_UNIT = "'0.000000001'::DECIMAL(9,9)"
 
 
 def _positive_remainder(left: Decimal, right: Decimal) -> Decimal:
@@ -119,7 +121,23 @@ def multiply(at: Invocation, left: Expr, right: Expr, *, raises: bool) -> Call:
         sql = None
     elif digits > MAX_PRECISION and (result.scale < scale or not raises):
         too_large = f"{_size(0)} * {_size(1)} > 0.99e{MAX_PRECISION - scale}"
-    return _call(at, "*", (left, right), result, sql, too_large=too_large, raises=raises)
+    product = _call(at, "*", (left, right), result, sql, too_large=too_large, raises=raises)
+    if product.kernel and scale > 2 * _USUAL_SCALE:
+        shortcut = _product_without_zeros(one, other, result)
+        return product.changed(sql=f"CASE {shortcut} ELSE {product.sql} END")
+    return product
+
+
+def _product_without_zeros(one: DecimalType, other: DecimalType, result: DecimalType) -> str:
+    """A branch for values whose last places are zeros, as most in a DECIMAL(38,18) are."""
+    scales = min(one.scale, _USUAL_SCALE), min(other.scale, _USUAL_SCALE)
+    short = [f"CAST({{{n}}} AS DECIMAL(38,{scale}))" for n, scale in enumerate(scales)]
+    limit = min(MAX_PRECISION - sum(scales), whole_digits(result))
+    tests = [f"{_size(0)} * {_size(1)} < 0.99e{limit}"]
+    for position, kind in enumerate((one, other)):
+        if kind.scale > _USUAL_SCALE:
+            tests.append(f"{{{position}}} % {_USUAL_UNIT} = 0")
+    return f"WHEN {' AND '.join(tests)} THEN CAST({' * '.join(short)} AS {duck_type(result)})"
 
 
 def quotient_type(one: DecimalType, other: DecimalType) -> DecimalType:

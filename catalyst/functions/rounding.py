@@ -9,7 +9,7 @@ from ..errors import analysis_error
 from ..expressions import Expr
 from ..types import DOUBLE, INT, LONG, DataType, DecimalType, IntegralType, NumericType
 from .building import call, fail, null_of
-from .cast_numbers import double_as_decimal, saturated
+from .cast_numbers import double_as_decimal, is_far_from_tie, saturated
 from .coercion import expect
 from .constants import constant_value
 from .numeric import EXACT, MAX_PRECISION, as_decimal, rescaled, unscaled, whole_digits, wrapped
@@ -80,7 +80,8 @@ def _round_floating(at: Invocation, value: Expr, places: int) -> Expr:
     """Spark rounds the digits that a double prints with. That matters only near a tie."""
     number, kernel = "CAST({0} AS DOUBLE)", None
     if at.name == "round" and 0 <= places <= _MOST_PLACES:
-        exact = f"CAST(CAST({double_as_decimal(number, places)} AS VARCHAR) AS DOUBLE)"
+        rounded = double_as_decimal(number, DecimalType(17 + places, places))
+        exact = f"CAST(CAST({rounded} AS VARCHAR) AS DOUBLE)"
         sql = f"CASE WHEN abs({number}) < {_WHOLE_DOUBLES} THEN {exact} ELSE {number} END"
     else:
         sql = f"{{kernel}}({number})"
@@ -88,7 +89,7 @@ def _round_floating(at: Invocation, value: Expr, places: int) -> Expr:
     if abs(places) <= _MOST_PLACES:
         there, back = "*/" if places >= 0 else "/*"
         scaled = f"({number} {there} 1e{abs(places)})"
-        is_clear = f"abs({scaled}) < 1e12 AND abs({scaled} - round({scaled})) < 0.499"
+        is_clear = is_far_from_tie(scaled)
         quick = f"round({scaled}) {back} 1e{abs(places)} + 0::DOUBLE"
         sql = f"CASE WHEN {is_clear} THEN {quick} ELSE {sql} END"
     return call(at, sql, (value,), value.type, nullable=True).changed(kernel=kernel)

@@ -24,7 +24,7 @@ _LEVELS = (
 )
 _STRENGTH = {word: strength for strength, words in enumerate(_LEVELS) for word in words}
 _RENAMED = {"==": "=", "!>": "<=", "!<": ">=", "DIV": "div"}
-_PREFIXES = {"-": "negative", "+": "positive", "~": "~"}
+_PREFIXES = {"-": "minus_", "+": "positive", "~": "~"}
 _CONSTANTS = {"NULL": NULL, "TRUE": TRUE, "FALSE": FALSE}
 _PREDICATES = frozenset({"BETWEEN", "IN", "LIKE", "ILIKE", "RLIKE", "REGEXP"})
 _QUERY_STARTS = frozenset({"SELECT", "WITH", "FROM", "VALUES", "TABLE"})
