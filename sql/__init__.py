@@ -1,7 +1,56 @@
 """DataFrames and SQL."""
 
-from .dataframe import DataFrame
-from .row import Row
-from .session import SparkSession
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = ["DataFrame", "Row", "SparkSession"]
+if TYPE_CHECKING:
+    from .catalog import Catalog
+    from .column import Column
+    from .dataframe import DataFrame
+    from .group import GroupedData
+    from .methods.missing import DataFrameNaFunctions
+    from .methods.statistics import DataFrameStatFunctions
+    from .readwriter import DataFrameReader, DataFrameWriter
+    from .row import Row
+    from .session import SparkSession
+    from .window import Window, WindowSpec
+
+# Names are imported when first used, so that a task that unpickles a Row loads no analyzer.
+_MODULE_OF = {
+    "Catalog": "catalog",
+    "Column": "column",
+    "DataFrame": "dataframe",
+    "DataFrameNaFunctions": "methods.missing",
+    "DataFrameReader": "readwriter",
+    "DataFrameStatFunctions": "methods.statistics",
+    "DataFrameWriter": "readwriter",
+    "GroupedData": "group",
+    "Row": "row",
+    "SparkSession": "session",
+    "Window": "window",
+    "WindowSpec": "window",
+}
+
+__all__ = [
+    "Catalog",
+    "Column",
+    "DataFrame",
+    "DataFrameNaFunctions",
+    "DataFrameReader",
+    "DataFrameStatFunctions",
+    "DataFrameWriter",
+    "GroupedData",
+    "Row",
+    "SparkSession",
+    "Window",
+    "WindowSpec",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in ("functions", "types"):
+            return importlib.import_module(f"{__name__}.{name}")
+        if name not in _MODULE_OF:
+            raise AttributeError(f"minispark has no `{name}` in sql.")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -130,7 +130,8 @@ class Catalog:
 
     def isCached(self, tableName: str) -> bool:
         """Whether the rows of a view are kept."""
-        return self._session.table(tableName).storageLevel != StorageLevel.NONE
+        level: StorageLevel = self._session.table(tableName).storageLevel
+        return level != StorageLevel.NONE
 
     def clearCache(self) -> None:
         """Drop the cached rows of every DataFrame."""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..catalyst import syntax
 from ..catalyst.errors import IllegalArgumentException, script_origin
 from ..catalyst.expressions import SubqueryKind
-from ..catalyst.parser.names import split_name
 from ..catalyst.parser.type_strings import parse_type
 from ..catalyst.types import DataType
 from .literals import literal
@@ -108,7 +107,7 @@ class Column:
         return apply("=", self, other)
 
     def __ne__(self, other: Any) -> Column:  # type: ignore[override]
-        return ~(self == other)
+        return apply("not", self == other)
 
     def __neg__(self) -> Column:
         return apply("negative", self)
@@ -153,21 +152,11 @@ class Column:
     def withField(self, fieldName: str, col: Column) -> Column:
         """The struct with a field added or replaced. Dots lead into inner structs."""
         required_column("col", col)
-        return self._edited(
-            split_name(fieldName), lambda s, name: apply("with_field", s, name, col)
-        )
+        return apply("with_field_", self, fieldName, col)
 
     def dropFields(self, *fieldNames: str) -> Column:
         """The struct without some fields. Dots lead into inner structs."""
-        struct = self
-        for path in map(split_name, fieldNames):
-            struct = struct._edited(path, lambda inner, name: apply("drop_field", inner, name))
-        return struct
-
-    def _edited(self, path: Sequence[str], edit: Callable[[Column, str], Column]) -> Column:
-        if len(path) == 1:
-            return edit(self, path[0])
-        return apply("with_field", self, path[0], self[path[0]]._edited(path[1:], edit))
+        return apply("drop_fields_", self, *fieldNames)
 
     def substr(self, startPos: int | Column, length: int | Column) -> Column:
         """Some characters, from a position that is counted from 1."""
@@ -182,15 +171,16 @@ class Column:
 
         if len(cols) == 1 and isinstance(cols[0], DataFrame):
             term = self._term
-            is_row = isinstance(term, syntax.Function) and term.name == "struct"
-            values = term.args if is_row and isinstance(term, syntax.Function) else (term,)
+            values: tuple[syntax.Term, ...] = (term,)
+            if isinstance(term, syntax.Function) and term.name == "struct":
+                values = term.args
             query = cols[0]._query
             return Column(syntax.SubqueryTerm(SubqueryKind.IN, query, values, script_origin()))
         return apply("in", self, *flattened(cols))
 
     def between(self, lowerBound: Any, upperBound: Any) -> Column:
         """Whether the value is within two bounds, which are included."""
-        return (self >= lowerBound) & (self <= upperBound)
+        return apply("and", self >= lowerBound, self <= upperBound)
 
     def isNull(self) -> Column:
         """Whether the value is NULL."""
@@ -211,9 +201,9 @@ class Column:
         if metadata and len(alias) > 1:
             message = "Metadata can be given for only one column."
             raise value_error("ONLY_ALLOWED_FOR_SINGLE_COLUMN", message)
-        term = self._term
-        if isinstance(term, syntax.Aliased):
-            term, metadata = term.child, term.metadata if metadata is None else metadata
+        if isinstance(term := self._term, syntax.Aliased):
+            kept = term.metadata if metadata is None else metadata
+            return Column(syntax.Aliased(term.child, alias, kept))
         return Column(syntax.Aliased(term, alias, metadata))
 
     name = alias

@@ -30,7 +30,8 @@ def check_setting(key: str, value: str) -> None:
         except PySparkValueError as error:
             raise IllegalArgumentException("INVALID_CONF_VALUE.TYPE_MISMATCH", str(error)) from None
     elif key in spark_defaults.FIXED or key.startswith("spark.sql.legacy."):
-        if value.strip().lower() != (spark_defaults.FIXED.get(key, "false") or "").lower():
+        default = spark_defaults.FIXED.get(key, "false") or ""
+        if value.strip().lower() != default.lower():
             raise unsupported(f"the setting {key}={value}, which would change results")
 
 

@@ -1,31 +1,280 @@
-"""The DataFrame."""
+"""The DataFrame. This file holds how one is built; its operations are in `methods`, by family."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
+from ..catalyst import syntax
+from ..catalyst.analysis import frames
+from ..catalyst.analysis.analyzer import Analyzer, OuterColumnNeeded
+from ..catalyst.analysis.reach import index_of
+from ..catalyst.errors import script_origin, suggestion
+from ..catalyst.expressions import SubqueryKind
 from ..catalyst.plans import Plan
-from ..catalyst.types import StructType
+from ..errors import PySparkAttributeError, PySparkRuntimeError
+from .column import Column
 from .convert.to_python import rows_of
-from .row import Row
+from .methods import (
+    actions,
+    arranging,
+    combining,
+    display,
+    missing,
+    persistence,
+    projection,
+    reshaping,
+    sampling,
+    statistics,
+)
+from .readwriter import DataFrameWriter
+from .refusals import lacking, refused, wrong_type
+from .types import Row, StructType
 
 if TYPE_CHECKING:
+    from ..api.rdd import RDD
     from .session import SparkSession
+
+Build = Callable[[Analyzer], Plan]
 
 
 class DataFrame:
-    """Rows with named and typed columns, computed when an action needs them."""
+    """Rows with named and typed columns, computed when an action needs them.
 
-    def __init__(self, session: SparkSession, plan: Plan) -> None:
+    Each step is analyzed at once, unless it uses `Column.outer()`: that waits for the query that
+    has this one as a subquery.
+    """
+
+    _driver_only = True
+    isStreaming = False
+
+    def __init__(self, session: SparkSession, source: Plan | syntax.Deferred) -> None:
         self.sparkSession = session
-        self._plan = plan
+        self._query = syntax.Analyzed(source) if isinstance(source, Plan) else source
+        self.is_cached = False
+        # If this is a whole view, its plan: caching that serves every query of the view.
+        self._view: Plan | None = None
+
+    @property
+    def _plan(self) -> Plan:
+        if isinstance(self._query, syntax.Analyzed):
+            return self._query.plan
+        return self._query.build(self.sparkSession._analyzer())
+
+    def _built(self, build: Build) -> DataFrame:
+        try:
+            return DataFrame(self.sparkSession, build(self.sparkSession._analyzer()))
+        except OuterColumnNeeded:
+            return DataFrame(self.sparkSession, syntax.Deferred(build))
+
+    def _then(self, step: Callable[..., Plan], *args: Any) -> DataFrame:
+        """The DataFrame of `step(analyzer, plan, *args)`."""
+        query = self._query
+        return self._built(lambda analyzer: step(analyzer, analyzer.query(query), *args))
+
+    def _from(self, query: syntax.Query) -> DataFrame:
+        return self._built(lambda analyzer: analyzer.query(query))
+
+    def _columns(self) -> list[Column]:
+        """Each column, even where names repeat."""
+        return [Column(column) for column in self._plan.output]
 
     @property
     def schema(self) -> StructType:
         """The names and types of the columns."""
         return self._plan.schema
 
-    def collect(self) -> list[Row]:
-        """All the rows."""
-        table = self.sparkSession._engine.collect(self._plan, self.sparkSession._context())
-        return [row for batch in table.to_batches() for row in rows_of(batch, self.schema)]
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return [column.name for column in self._plan.output]
+
+    @property
+    def dtypes(self) -> list[tuple[str, str]]:
+        """The name of each column, with its type as SQL writes it."""
+        return [(column.name, column.type.simpleString()) for column in self._plan.output]
+
+    @functools.cached_property
+    def rdd(self) -> RDD[Row]:
+        """The rows as an RDD."""
+        return actions.batches(self).flatMap(functools.partial(rows_of, schema=self.schema))
+
+    @property
+    def na(self) -> missing.DataFrameNaFunctions:
+        """The methods for missing values."""
+        return missing.DataFrameNaFunctions(self)
+
+    @property
+    def stat(self) -> statistics.DataFrameStatFunctions:
+        """The methods for statistics."""
+        return statistics.DataFrameStatFunctions(self)
+
+    @property
+    def write(self) -> DataFrameWriter:
+        """Saves the rows in files."""
+        return DataFrameWriter(self)
+
+    @property
+    def writeStream(self) -> NoReturn:
+        """Not supported."""
+        raise lacking("streaming")
+
+    @overload
+    def __getitem__(self, item: int | str) -> Column: ...
+
+    @overload
+    def __getitem__(self, item: Column | list[Any] | tuple[Any, ...]) -> DataFrame: ...
+
+    def __getitem__(self, item: Any) -> Column | DataFrame:
+        match item:
+            case str():
+                return Column(frames.column(self.sparkSession._analyzer(), self._plan, item))
+            case int():
+                plan = self._plan
+                return Column(syntax.BoundColumn(plan.output[item], plan, script_origin()))
+            case Column():
+                return self.filter(item)
+            case list() | tuple():
+                return self.select(*item)
+        raise wrong_type("item", "a name, a position, a Column or a list", item)
+
+    def __getattr__(self, name: str) -> Column:
+        if name == "_query":  # `copy` asks an object that it has not filled in yet.
+            raise AttributeError(name)
+        if any(column.name == name for column in index_of(self._plan).get(name.lower(), ())):
+            return self[name]
+        message = f"A DataFrame has no method `{name}`, and this one has no such column."
+        near = suggestion(name, self.columns) if name[:1] != "_" else ""
+        raise PySparkAttributeError(f"[ATTRIBUTE_NOT_SUPPORTED] {message}{near}")
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *filter(str.isidentifier, self.columns)})
+
+    def __repr__(self) -> str:
+        return f"DataFrame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+
+    def __reduce__(self) -> NoReturn:
+        raise PySparkRuntimeError("A DataFrame can only be used on the driver.")
+
+    def __copy__(self) -> DataFrame:
+        return self._from(self._query)
+
+    def transform(self, func: Callable[..., DataFrame], *args: Any, **kwargs: Any) -> DataFrame:
+        """`func(self, ...)`, for use in a chain of calls."""
+        result = func(self, *args, **kwargs)
+        if not isinstance(result, DataFrame):
+            raise wrong_type("func", "a function that returns a DataFrame", result)
+        return result
+
+    def scalar(self) -> Column:
+        """The one value of this DataFrame, as a subquery of another."""
+        return Column(syntax.SubqueryTerm(SubqueryKind.SCALAR, self._query, (), script_origin()))
+
+    def exists(self) -> Column:
+        """Whether this DataFrame has a row, as a subquery of another."""
+        return Column(syntax.SubqueryTerm(SubqueryKind.EXISTS, self._query, (), script_origin()))
+
+    select = projection.select
+    selectExpr = projection.selectExpr
+    colRegex = projection.colRegex
+    withColumn = projection.withColumn
+    withColumns = projection.withColumns
+    withMetadata = projection.withMetadata
+    withColumnRenamed = projection.withColumnRenamed
+    withColumnsRenamed = projection.withColumnsRenamed
+    toDF = projection.toDF
+    to = projection.to
+    drop = projection.drop
+    alias = projection.alias
+    zipWithIndex = projection.zipWithIndex
+
+    filter = where = arranging.filter
+    distinct = arranging.distinct
+    dropDuplicates = drop_duplicates = arranging.dropDuplicates
+    sort = orderBy = arranging.sort
+    sortWithinPartitions = arranging.sortWithinPartitions
+    limit = arranging.limit
+    offset = arranging.offset
+    repartition = arranging.repartition
+    repartitionByRange = arranging.repartitionByRange
+    coalesce = arranging.coalesce
+    hint = arranging.hint
+
+    join = combining.join
+    crossJoin = combining.crossJoin
+    lateralJoin = combining.lateralJoin
+    union = unionAll = combining.union
+    unionByName = combining.unionByName
+    intersect = combining.intersect
+    intersectAll = combining.intersectAll
+    subtract = combining.subtract
+    exceptAll = combining.exceptAll
+
+    groupBy = groupby = reshaping.groupBy
+    rollup = reshaping.rollup
+    cube = reshaping.cube
+    groupingSets = reshaping.groupingSets
+    agg = reshaping.agg
+    unpivot = melt = reshaping.unpivot
+    transpose = reshaping.transpose
+
+    dropna = missing.dropna
+    fillna = missing.fillna
+    replace = missing.replace
+
+    sample = sampling.sample
+    sampleBy = sampling.sampleBy
+    randomSplit = sampling.randomSplit
+
+    describe = statistics.describe
+    summary = statistics.summary
+    approxQuantile = statistics.approxQuantile
+    corr = statistics.corr
+    cov = statistics.cov
+    crosstab = statistics.crosstab
+    freqItems = statistics.freqItems
+
+    collect = actions.collect
+    count = actions.count
+    take = actions.take
+    head = actions.head
+    first = actions.first
+    tail = actions.tail
+    isEmpty = actions.isEmpty
+    isLocal = actions.isLocal
+    toLocalIterator = actions.toLocalIterator
+    foreach = actions.foreach
+    foreachPartition = actions.foreachPartition
+    toJSON = actions.toJSON
+    toArrow = actions.toArrow
+    toPandas = actions.toPandas
+
+    show = display.show
+    printSchema = display.printSchema
+    explain = display.explain
+
+    cache = persistence.cache
+    persist = persistence.persist
+    unpersist = persistence.unpersist
+    checkpoint = persistence.checkpoint
+    localCheckpoint = persistence.localCheckpoint
+    createTempView = persistence.createTempView
+    createOrReplaceTempView = registerTempTable = persistence.createOrReplaceTempView
+    createGlobalTempView = persistence.createGlobalTempView
+    createOrReplaceGlobalTempView = persistence.createOrReplaceGlobalTempView
+    storageLevel = property(persistence.storageLevel)
+
+    dropDuplicatesWithinWatermark = refused("dropDuplicatesWithinWatermark", "streaming")
+    withWatermark = refused("withWatermark", "streaming")
+    asTable = refused("asTable", "user-defined functions")
+    mapInArrow = refused("mapInArrow", "user-defined functions")
+    mapInPandas = refused("mapInPandas", "user-defined functions")
+    mergeInto = refused("mergeInto", "a persistent catalog")
+    writeTo = refused("writeTo", "a persistent catalog")
+    pandas_api = refused("pandas_api", "the pandas API")
+    observe = refused("observe", "metrics of queries")
+    metadataColumn = refused("metadataColumn", "metadata columns")
+    nearestByJoin = refused("nearestByJoin", "similarity joins")
+    repartitionById = refused("repartitionById", "partitioning by number")
+    zip = refused("zip", "joins by position")

@@ -1,6 +1,7 @@
 """Python values as constants of a query."""
 
 import datetime as dt
+import enum
 import math
 from decimal import Decimal
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 from ..catalyst import syntax, types
 from ..catalyst.errors import analysis_error
 from ..catalyst.expressions import Literal
+from ..catalyst.parser.literals import java_text
 
-NUMPY_TYPES: dict[str, types.DataType] = {
+_NUMPY_TYPES: dict[str, types.DataType] = {
     "bool": types.BOOLEAN,
     "int8": types.BYTE,
     "int16": types.SHORT,
@@ -33,7 +35,7 @@ def literal(value: Any) -> syntax.Term:
             kind = types.INT if -(2**31) <= value < 2**31 else types.LONG
             return Literal(int(value), kind, text=str(int(value)))
         case float():
-            return Literal(float(value), types.DOUBLE, text=double_text(value))
+            return Literal(float(value), types.DOUBLE, text=_double_text(value))
         case str():
             text = str.__str__(value)  # The value, not the name, of an enum's member.
             return Literal(text, types.STRING, text=text)
@@ -48,23 +50,17 @@ def literal(value: Any) -> syntax.Term:
             return Literal(value, types.DATE, text=f"DATE '{value}'")
         case dt.timedelta():
             return _interval(value)
-    import enum
-
-    if isinstance(value, enum.Enum):
-        return literal(value.value)
+        case enum.Enum():
+            return literal(value.value)
     message = f"{value!r}, a {type(value).__name__}, cannot be a constant of a query."
     raise analysis_error("UNSUPPORTED_FEATURE.LITERAL_TYPE", message)
 
 
-def double_text(value: float) -> str:
+def _double_text(value: float) -> str:
     """A double as Spark prints it."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    if value == 0 or 1e-3 <= abs(value) < 1e7:
-        return repr(float(value))
-    exact = Decimal(repr(float(value)))
-    digits = "".join(map(str, exact.as_tuple().digits)).rstrip("0")
-    return f"{'-' * (value < 0)}{digits[0]}.{digits[1:] or 0}E{exact.adjusted()}"
+    return java_text(repr(float(value)))
 
 
 def _decimal(value: Decimal) -> Literal:
@@ -88,9 +84,9 @@ def _from_numpy(value: Any) -> syntax.Term:
     if value.ndim:
         return syntax.Function("array", tuple(map(_from_numpy, value)))
     plain = literal(value.item())
-    kind = NUMPY_TYPES.get(value.dtype.name)
+    kind = _NUMPY_TYPES.get(value.dtype.name)
     if isinstance(plain, Literal) and kind:
-        text = double_text(float(str(value))) if kind == types.FLOAT else plain.text
+        text = _double_text(float(str(value))) if kind == types.FLOAT else plain.text
         return Literal(plain.value, kind, text=text)
     if value.dtype.kind in "Mm":
         return literal(value.astype(f"{value.dtype.kind}8[us]").item())

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NoReturn
 
 from ..api.conf import SparkConf
 from ..api.context import SparkContext
+from ..api.rdd import RDD
 from ..catalyst import plans, syntax
 from ..catalyst.analysis.analyzer import Analyzer
 from ..catalyst.context import Context
@@ -17,15 +18,18 @@ from ..catalyst.errors import IllegalArgumentException, script_origin
 from ..catalyst.execution.engine import Engine, prepare_process
 from ..catalyst.expressions import new_column
 from ..catalyst.parser.names import split_name
-from ..catalyst.types import LONG
+from ..catalyst.parser.statements import parse_statement
+from ..catalyst.types import LONG, DataType, StructType
 from ..errors import PySparkRuntimeError
 from . import commands
 from .catalog import Catalog
 from .column import value_term
 from .conf import RuntimeConfig, check_setting, is_fixed_at_start, setting_text
+from .creation import plan_of
 from .dataframe import DataFrame
 from .formatting import QueryFormatter
-from .refusals import lacking, refused, wrong_type
+from .readwriter import DataFrameReader
+from .refusals import lacking, refused, type_error, wrong_type
 from .views import View, Views
 
 
@@ -180,8 +184,6 @@ class SparkSession:
         self, sqlQuery: str, args: dict[str, Any] | list[Any] | None = None, **kwargs: Any
     ) -> DataFrame:
         """Run a statement. `args` are the values of `:name` or `?`; `kwargs` fill in `{name}`."""
-        from ..catalyst.parser.statements import parse_statement
-
         formatter = QueryFormatter()
         text = formatter.format(sqlQuery, **kwargs) if kwargs else sqlQuery
         parameters: dict[str, syntax.Term] | list[syntax.Term] | None = None
@@ -197,7 +199,9 @@ class SparkSession:
     def table(self, tableName: str) -> DataFrame:
         """The rows of a view."""
         table = syntax.Table(split_name(tableName), script_origin())
-        return DataFrame(self, self._analyzer().query(table))
+        frame = DataFrame(self, self._analyzer().query(table))
+        frame._view = self._views.find(table.parts)
+        return frame
 
     def range(
         self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None
@@ -212,6 +216,30 @@ class SparkSession:
             self, plans.Range((new_column("id", LONG, False),), numbers, numPartitions)
         )
 
+    def createDataFrame(
+        self,
+        data: Any,
+        schema: DataType | str | Sequence[str] | None = None,
+        samplingRatio: float | None = None,
+        verifySchema: bool = True,
+    ) -> DataFrame:
+        """A DataFrame of rows, an RDD, or the data of pandas, numpy or Arrow.
+
+        `schema` is a type, the names of the columns, or None to infer both.
+        """
+        if isinstance(data, DataFrame):
+            raise type_error("INVALID_TYPE", "`data` is a DataFrame already.")
+        return DataFrame(self, plan_of(data, schema, samplingRatio, verifySchema, self.conf._zone))
+
+    def emptyDataFrame(self, schema: StructType | str) -> DataFrame:
+        """A DataFrame with some columns and no row."""
+        return self.createDataFrame([], schema)
+
+    @property
+    def read(self) -> DataFrameReader:
+        """Makes DataFrames of files."""
+        return DataFrameReader(self)
+
     @property
     def readStream(self) -> NoReturn:
         """Not supported."""
@@ -225,3 +253,15 @@ class SparkSession:
         raise lacking("user-defined functions")
 
     udtf = udf
+
+
+def toDF(
+    self: RDD[Any],
+    schema: DataType | str | Sequence[str] | None = None,
+    sampleRatio: float | None = None,
+) -> DataFrame:
+    """The records as a DataFrame of the active session."""
+    return SparkSession.active().createDataFrame(self, schema, sampleRatio)
+
+
+RDD.toDF = toDF  # type: ignore[attr-defined]

@@ -31,6 +31,8 @@ from ..catalyst.types import (
     TimestampType,
     YearMonthIntervalType,
 )
+from ..catalyst.types import as_nullable as _as_nullable
+from . import schema_text as _schema_text
 from .row import Row
 
 __all__ = [
@@ -65,6 +67,9 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
+    StructType.treeString = _schema_text.treeString
+    StructType.toDDL = _schema_text.toDDL
+    StructType.toNullable = _as_nullable
 
     def __getattr__(name: str) -> object:
         raise AttributeError(f"minispark has no `{name}` in sql.types.")

@@ -56,8 +56,8 @@ def number_literal(text: str) -> Literal:
     if suffix == "F":
         spellings = (f"{number:.{count}e}" for count in range(9))
         shortest = next(each for each in spellings if _single(float(each)) == number)
-        return Literal(number, types.FLOAT, text=_java_text(shortest))
-    return Literal(number, types.DOUBLE, text=_java_text(repr(number)))
+        return Literal(number, types.FLOAT, text=java_text(shortest))
+    return Literal(number, types.DOUBLE, text=java_text(repr(number)))
 
 
 def _out_of_range(text: str) -> ParseException:
@@ -71,7 +71,8 @@ def _single(number: float) -> float:
         return math.inf
 
 
-def _java_text(shortest: str) -> str:
+def java_text(shortest: str) -> str:
+    """The shortest digits of a finite float, laid out as Spark prints them."""
     number = Decimal(shortest)
     if not number or -3 <= number.adjusted() < 7:
         return repr(float(number))

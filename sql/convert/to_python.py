@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import collections
 import datetime as dt
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -37,12 +38,32 @@ def rows_of(batch: pa.RecordBatch, schema: StructType) -> list[Row]:
     return named_rows(schema.names, columns, batch.num_rows)
 
 
+def table_rows(table: pa.Table, schema: StructType) -> list[Row]:
+    """The rows of a table."""
+    if not schema.fields:
+        return named_rows([], [], table.num_rows)
+    return list(itertools.chain.from_iterable(rows_of(each, schema) for each in table.to_batches()))
+
+
+def last_rows(count: int, schema: StructType, batches: Iterable[pa.RecordBatch]) -> list[Row]:
+    """The last rows of some batches."""
+    kept: collections.deque[Row] = collections.deque(maxlen=count)
+    for batch in batches:
+        kept += rows_of(batch.slice(max(batch.num_rows - count, 0)), schema)
+    return list(kept)
+
+
+def process_is_in_utc() -> bool:
+    """Whether naive timestamps need no conversion."""
+    return not time.timezone and time.tzname in (("UTC", "UTC"), ("GMT", "GMT"))
+
+
 def values_of(array: pa.Array, kind: DataType) -> list[Any]:
     """The values of a column. Timestamps are naive, in the zone of this process."""
     import pyarrow as pa
 
     match kind:
-        case TimestampType() if time.timezone or time.tzname not in (("UTC",) * 2, ("GMT",) * 2):
+        case TimestampType() if not process_is_in_utc():
             return _each(_local_time, array.view(pa.int64()))
         case TimestampType() | TimestampNTZType():
             return _each(lambda us: _EPOCH + _MICROSECOND * us, array.view(pa.int64()))

@@ -1,0 +1,73 @@
+"""A schema as a tree, and as the column list of a CREATE TABLE."""
+
+from collections.abc import Iterator
+
+from ..catalyst.types import (
+    AnsiIntervalType,
+    ArrayType,
+    DataType,
+    DecimalType,
+    MapType,
+    StructField,
+    StructType,
+)
+from .terms import quoted
+
+
+def treeString(self: StructType, maxDepth: int = 2**31 - 1) -> str:
+    """The fields as `printSchema` prints them, to some depth."""
+    return "root\n" + "".join(_branches(self, " |", maxDepth if maxDepth > 0 else 2**31))
+
+
+def _branches(kind: DataType, prefix: str, depth: int) -> Iterator[str]:
+    parts: list[tuple[str, DataType, str]] = []
+    match kind:
+        case StructType():
+            parts = [(f.name, f.dataType, _flag("nullable", f.nullable)) for f in kind]
+        case ArrayType():
+            parts = [("element", kind.elementType, _flag("containsNull", kind.containsNull))]
+        case MapType():
+            flag = _flag("valueContainsNull", kind.valueContainsNull)
+            parts = [("key", kind.keyType, ""), ("value", kind.valueType, flag)]
+    for name, inner, flag in parts if depth else ():
+        has_parameters = isinstance(inner, DecimalType | AnsiIntervalType)
+        label = inner.simpleString() if has_parameters else inner.typeName()
+        yield f"{prefix}-- {escaped(name)}: {label}{flag}\n"
+        yield from _branches(inner, prefix + "    |", depth - 1)
+
+
+def _flag(name: str, value: bool) -> str:
+    return f" ({name} = {str(value).lower()})"
+
+
+_ESCAPES = str.maketrans(dict(zip("\n\r\t\f\b\v\a", [f"\\{c}" for c in "nrtfbva"], strict=True)))
+
+
+def escaped(text: str) -> str:
+    """Text with its control characters spelled out, so that it stays on one line."""
+    return text.translate(_ESCAPES)
+
+
+def toDDL(self: StructType) -> str:
+    """The fields as text that `fromDDL` reads."""
+    return ",".join(_field_ddl(field, " ") for field in self)
+
+
+def _field_ddl(field: StructField, separator: str) -> str:
+    name = field.name if field.name.isascii() and field.name.isidentifier() else quoted(field.name)
+    text = f"{name}{separator}{ddl(field.dataType)}{'' if field.nullable else ' NOT NULL'}"
+    if comment := field.metadata.get("comment"):
+        text += " COMMENT '" + comment.replace("'", "\\'") + "'"
+    return text
+
+
+def ddl(kind: DataType) -> str:
+    """A type as text that the parser reads back."""
+    match kind:
+        case StructType():
+            return f"STRUCT<{', '.join(_field_ddl(field, ': ') for field in kind)}>"
+        case ArrayType():
+            return f"ARRAY<{ddl(kind.elementType)}>"
+        case MapType():
+            return f"MAP<{ddl(kind.keyType)}, {ddl(kind.valueType)}>"
+    return kind.simpleString().upper()
