@@ -22,14 +22,6 @@ class PySparkTypeError(PySparkException, TypeError):
     """An argument or a key has a type that cannot be used."""
 
 
-class PySparkAttributeError(PySparkException, AttributeError):
-    """A DataFrame or a Row has no such column."""
-
-
-class PySparkIndexError(PySparkException, IndexError):
-    """A position is out of range."""
-
-
 class SparkNoSuchElementException(PySparkException):
     """A setting has no value."""
 

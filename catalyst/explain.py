@@ -240,6 +240,6 @@ def _syntax_text(value: Any) -> str:
         case tuple() if type(value) is tuple:
             return f"[{', '.join(map(_syntax_text, value[:_MAX_ITEMS]))}]"
         case tuple():
-            parts = [_syntax_text(each) for each in value if _is_shown(each)]
-            return f"{type(value).__name__}({', '.join(parts)})"
+            shown = [_syntax_text(each) for each in value if _is_shown(each)]
+            return f"{type(value).__name__}({', '.join(shown)})"
     return str(getattr(value, "name", value))

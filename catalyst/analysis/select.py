@@ -45,7 +45,7 @@ def check_row_condition(condition: Expr, clause: str) -> Expr:
 
 
 class SelectBlock:
-    """`positional` is for SQL, where a number in GROUP BY or ORDER BY is a place in the select list."""
+    """With `positional`, a number in GROUP BY or ORDER BY is a place in the select list."""
 
     def __init__(
         self, analyzer: "Analyzer", select: syntax.Select, source: Plan, *, positional: bool

@@ -19,7 +19,7 @@ def has_renames(plan: Plan) -> bool:
 
 
 def candidates(plan: Plan, column: syntax.BoundColumn) -> list[Attribute]:
-    """What a bound column is among a plan's: one for each nearest place where its DataFrame stands."""
+    """What a bound column is in a plan: one for each nearest place of its DataFrame."""
     ids = _nearest_ids(plan, column) if has_renames(plan) else []
     visible = (*index_of(plan).get(column.attribute.name.lower(), ()), *hidden_columns(plan))
     for wanted in (ids, [column.attribute.id]):

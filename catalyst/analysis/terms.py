@@ -49,7 +49,7 @@ class OuterColumnNeeded(AnalysisException):
 
 
 class Resolver:
-    """Names mean lambda parameters, then what `first` finds, then columns, then what `last` finds."""
+    """Names mean lambda parameters, what `first` finds, columns, and what `last` finds, in turn."""
 
     def __init__(
         self,

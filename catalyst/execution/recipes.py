@@ -66,7 +66,7 @@ class RunStatement(Recipe):
 
 
 class MergeJoin(RunStatement):
-    """Runs a join's statement on each range of keys of two sorted parents, whose last column is the key."""
+    """Joins each range of keys of two sorted parents, whose last column is the key."""
 
     def compute(self, partition: int, inputs: Inputs, evaluation: Evaluation) -> Iterable[Any]:
         from .merging import key_ranges

@@ -23,7 +23,7 @@ class _UnorderedOutput(SegmentWriter):
 def write_batches(
     buckets: int, hashes_rows: bool, _: int, batches: Iterator[Any], evaluation: Evaluation
 ) -> list[SegmentWriter]:
-    """After the data come a column of buckets, if there are several, and one of row hashes, if asked.
+    """After the data come a column of buckets, if there are several, and one of hashes, if asked.
 
     The fingerprint is made of the number of rows in each bucket, and of the sum of those hashes.
     """

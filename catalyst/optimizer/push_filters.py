@@ -145,7 +145,7 @@ def _into_join(join: plans.Join, above: list[Expr]) -> Plan:
 
 
 def _implied(conditions: Sequence[Expr], ids: frozenset[int]) -> list[Expr]:
-    """What disjunctions over both sides say about one: `(a AND x) OR (b AND y)` implies `a OR b`."""
+    """What disjunctions say about one side: `(a AND x) OR (b AND y)` implies `a OR b`."""
     implied = []
     for condition in conditions:
         if len(branches := disjuncts(condition)) > 1:

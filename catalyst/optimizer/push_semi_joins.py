@@ -1,4 +1,4 @@
-"""A semi-join that keeps few rows is a good filter, so it goes below the inner joins above its table."""
+"""A semi-join is a filter, so it goes below the inner joins that are above its table."""
 
 from .. import plans
 from ..expressions import Attribute

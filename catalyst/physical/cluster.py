@@ -24,7 +24,7 @@ class Capacity(NamedTuple):
         return max(min(self.width, int(size // MIN_PARTITION_BYTES)), 1)
 
     def buckets_for(self, size: float) -> int:
-        """The buckets of an exchange: finer than needed, if they can be merged once their sizes are known."""
+        """The buckets of an exchange: finer than needed, if they can be merged later."""
         if explicit := self.settings.get(sql.SHUFFLE_PARTITIONS):
             return explicit
         fineness = 2 if self.settings[sql.ADAPTIVE] else 1

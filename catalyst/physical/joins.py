@@ -104,7 +104,7 @@ class JoinPlanner:
         return estimated_bytes(self._sides[side].plan)
 
     def _pays_to_copy(self, side: int) -> bool:
-        """Each task builds the whole table, so a side that is nearly as large as the other does not."""
+        """Each task builds the whole table, so it must be the smaller side."""
         other = self._sides[1 - side]
         return other.partitions == 1 or self._size(side) <= max(
             self._size(1 - side), _RECOMPUTED_BYTES
@@ -259,7 +259,7 @@ class JoinPlanner:
     def _split_skew(
         self, sides: Sequence[Written], runs: Sequence[range]
     ) -> list[list[Slice]] | None:
-        """A run that is far larger than the others is shared out by map task; its partner is copied."""
+        """A run far larger than the others is shared out by map task; its partner is copied."""
         settings, capacity = self._settings, self._exchanges.capacity
         if not settings[sql.SKEW_JOIN]:
             return None

@@ -32,7 +32,7 @@ def rdd_plan(batches: RDD[Any], schema: StructType) -> Plan:
 def encode_columns(
     types: Sequence[DataType], batches: Iterator[Any]
 ) -> Iterator[tuple[int, list[bytes]]]:
-    """Each batch as its length and the bytes of each column, so that a scan decodes only its own."""
+    """Each batch as its length and the bytes of each column, so a scan decodes only its own."""
     from ..execution.layout import arrow_schema, conformed, encode
 
     schema = arrow_schema(types)
