@@ -13,7 +13,7 @@ from ..optimizer.estimates import Estimate, estimate, estimated_bytes
 from ..phases import call_of, split_phases
 from ..plans import Plan
 from . import leaves
-from .exchanges import Exchanges, Written
+from .exchanges import Exchanges, Written, with_columns
 from .joins import JoinPlanner
 from .operators import Fragment, Hashed, labelled
 
@@ -122,9 +122,14 @@ class Planner:
         )
 
     def _window(self, plan: plans.Window, child: Fragment) -> Fragment:
-        window = plan.calls[0].child
-        assert isinstance(window, WindowCall)
-        return self._together(child, list(window.partition)).then(plan)
+        windows = [call.child for call in plan.calls if isinstance(call.child, WindowCall)]
+        # DuckDB refuses a guard in a window's keys, so they are computed first.
+        keys = list({key: None for w in windows for key in (*w.partition, *[each.child for each in w.order])})
+        child, columns = with_columns(child, keys)
+        column_of: dict[Expr, Expr] = dict(zip(keys, columns, strict=True))
+        together = self._together(child, [column_of[key] for key in windows[0].partition])
+        result = together.then(plan.map_expressions(lambda call: call.rewrite(column_of.get)))
+        return result if result.plan.output == plan.output else result.then(plans.Project(plan.output, result.plan))
 
     def _limit(self, plan: plans.Limit) -> Fragment:
         """Each task keeps only what could be wanted; under a sort, that is a top-k."""
