@@ -1,7 +1,7 @@
 """Runs one statement in a task: Arrow in, DuckDB within the task's cores and memory, Arrow out."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import duckdb
@@ -63,7 +63,7 @@ def run_statement(
         names.append(rows if isinstance(rows, str) else f"input{number}")
         if not isinstance(rows, str):
             schema = arrow_schema(own_types)
-            held, rest = _read_ahead((conformed(batch, schema) for batch in rows), room)
+            held, rest = _read_ahead(map(conformed, rows, repeat(schema)), room)
             room -= sum(batch.nbytes for batch in held)
             if rest is None:
                 connection.register(names[-1], pa.Table.from_batches(held, schema))
