@@ -18,7 +18,7 @@ from ..catalyst.errors import IllegalArgumentException, script_origin
 from ..catalyst.execution.engine import Engine, prepare_process
 from ..catalyst.expressions import new_column
 from ..catalyst.parser.names import split_name
-from ..catalyst.parser.statements import parse_statement
+from ..catalyst.parser.statements import parse_statement, with_variables
 from ..catalyst.types import LONG, DataType, StructType
 from ..errors import PySparkRuntimeError
 from . import commands
@@ -193,6 +193,8 @@ class SparkSession:
             parameters = [value_term(value) for value in args]
         elif args is not None:
             raise wrong_type("args", "a dict or a list", args)
+        if self.conf.get("spark.sql.variable.substitute", "true") != "false":
+            text = with_variables(text, lambda key: self.conf.get(key, None))
         statement = parse_statement(text, parameters)
         return DataFrame(self, commands.run(self, statement, formatter.plans))
 

@@ -124,4 +124,5 @@ def to_binary(at: Invocation, value: Expr, style: Expr | None = None) -> Expr:
         raise mismatch("INVALID_ARG_VALUE", message, at)
     args = [text_of(at, value), Literal(name.lower(), STRING)]
     convert = _bytes if at.name == "to_binary" else _bytes_or_null
-    return by_row(at, convert, args, BINARY, nullable=True)
+    keeps_nulls = at.name == "to_binary" and name.lower() == "base64"
+    return by_row(at, convert, args, BINARY, nullable=None if keeps_nulls else True)

@@ -15,20 +15,26 @@ _SOUNDS = {
     for code, letters in enumerate(("BFPV", "CGJKQSXZ", "DT", "L", "MN", "R"), 1)
     for letter in letters
 }
+# DuckDB maps each character to one, by itself. But `ß` becomes two, and a final sigma is special.
+_LONGER_IN_UPPER_CASE = "\xdf\u0149\u01f0\u0390\u03b0\u0587\u1e96-\u1e9a\u1f50-\u1ffc\ufb00-\ufb17"
+_SPECIAL_IN_LOWER_CASE = "\u0130\u03a3"
 _MASKS = ("X", "x", "n", None)
+
+
+def _has_any(characters: str) -> str:
+    return f"{not_ascii('{0}')} AND regexp_matches({{0}}, '[{characters}]')"
 
 
 @function("upper", "ucase")
 def upper(at: Invocation, value: Expr) -> Expr:
-    # DuckDB maps each character to one, and `ß` becomes two.
-    args = [text_of(at, value)]
-    return by_row(at, str.upper, args, STRING, sql="upper({0})", unless=not_ascii("{0}"))
+    unless = _has_any(_LONGER_IN_UPPER_CASE)
+    return by_row(at, str.upper, [text_of(at, value)], STRING, sql="upper({0})", unless=unless)
 
 
 @function("lower", "lcase")
 def lower(at: Invocation, value: Expr) -> Expr:
-    args = [text_of(at, value)]
-    return by_row(at, str.lower, args, STRING, sql="lower({0})", unless=not_ascii("{0}"))
+    unless = _has_any(_SPECIAL_IN_LOWER_CASE)
+    return by_row(at, str.lower, [text_of(at, value)], STRING, sql="lower({0})", unless=unless)
 
 
 def _initcap(value: str) -> str:

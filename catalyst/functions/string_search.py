@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..errors import analysis_error
 from ..expressions import Expr, Literal
@@ -13,7 +13,7 @@ from .registry import Invocation, apply, function
 from .text_calls import alike, by_row, int_of, known, not_ascii, text_of, with_defaults
 
 _EMPTY = Literal("", STRING)
-_TESTS = {
+_TESTS: dict[str, tuple[str, Callable[[bytes, bytes], bool]]] = {
     "contains": ("contains", bytes.__contains__),
     "startswith": ("starts_with", bytes.startswith),
     "endswith": ("ends_with", bytes.endswith),
@@ -101,7 +101,7 @@ def split_part(at: Invocation, value: Expr, separator: Expr, index: Expr) -> Exp
         "CASE WHEN {0} IS NULL OR {1} IS NULL OR {2} IS NULL THEN NULL "
         f"{guards}ELSE coalesce(string_split({{0}}, {{1}})[{{2}}], '') END"
     )
-    return call(at, sql, args, STRING)
+    return call(at, sql, args, STRING, nullable=True)
 
 
 def _distance(left: str, right: str) -> int:
@@ -189,4 +189,4 @@ def like_several(at: Invocation, value: Expr, *patterns: Expr) -> Expr:
     negation = "NOT " if at.name.startswith("not") else ""
     operator = " OR " if at.name.endswith("any_") else " AND "
     sql = operator.join(f"{negation}{{{position}}}" for position in range(len(tests)))
-    return call(at, sql, tests, BOOLEAN, exact=True)
+    return call(at, sql, tests, BOOLEAN, nullable=True, exact=True)

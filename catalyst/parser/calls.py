@@ -234,7 +234,7 @@ class CallRules(AtomRules):
         index, missing, outer = self._index, len(self._missing_windows), self._windows
         result, defined = parse()
         if defined:
-            self._retreat(index)
+            self._move_to(index)
             del self._missing_windows[missing:]
             self._windows = outer | defined
             result, _ = parse()

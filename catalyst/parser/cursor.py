@@ -1,8 +1,7 @@
-"""sqlglot's Spark tokenizer and parser, set up so that nothing that was written is lost.
+"""The tokens of a statement, from sqlglot's Spark dialect, and a place among them.
 
-sqlglot's own rules serve translation between dialects: they accept what Spark rejects, rewrite
-calls, literals and pipes, and keep few positions. The subclasses of `Cursor` replace them with
-rules that build `syntax` nodes.
+The subclasses of `Cursor` hold the grammar. sqlglot's parser cannot: it accepts what Spark rejects,
+rewrites calls, literals and pipes, and takes no subclass where its compiled build is installed.
 """
 
 import re
@@ -11,8 +10,7 @@ from typing import ClassVar, TypeVar
 
 from sqlglot.dialects.spark import Spark
 from sqlglot.errors import TokenError
-from sqlglot.parsers.spark import SparkParser
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from ..errors import AnalysisException, Origin, ParseException, unsupported
 from ..syntax import Term
@@ -71,21 +69,25 @@ def _word(token: Token, text: str) -> str:
     return _KINDS.get(token.token_type) or token.text.upper()
 
 
-class Cursor(SparkParser):
+class Cursor:
     """A place in a statement. `word` is the next token in upper case, or else its kind."""
 
     def __init__(self, text: str, parameters: Parameters = None) -> None:
-        super().__init__(dialect=_DIALECT)
         self.sql = text
         self.parameters = parameters
         self._tokens = _tokenize(text)
         self._tokens_size = len(self._tokens)
         self.words = [_word(token, text) for token in self._tokens] + [END] * _LOOKAHEAD
-        self._advance(0)
+        self._tokens.append(Token(TokenType.UNKNOWN, "", start=len(text), end=len(text) - 1))
+        self._move_to(0)
 
-    def _advance(self, times: int = 1) -> None:
-        super()._advance(times)
-        self.word = self.words[self._index]
+    def _move_to(self, index: int) -> None:
+        self._index = index = min(index, self._tokens_size)
+        self._prev, self._curr = self._tokens[index - 1], self._tokens[index]
+        self.word = self.words[index]
+
+    def _advance(self, count: int = 1) -> None:
+        self._move_to(self._index + count)
 
     def peek(self, ahead: int = 1) -> str:
         """A word after the next."""
@@ -124,7 +126,10 @@ class Cursor(SparkParser):
 
     def listed(self, parse: Callable[[], T]) -> tuple[T, ...]:
         """One or more, with commas."""
-        return tuple(self._parse_csv(parse))
+        items = [parse()]
+        while self.accept(","):
+            items.append(parse())
+        return tuple(items)
 
     def wrapped(self, parse: Callable[[], T]) -> T:
         """One, in parentheses."""
@@ -155,7 +160,7 @@ class Cursor(SparkParser):
     @property
     def start(self) -> int:
         """Where in the text the next token is."""
-        return self._curr.start if self._curr else len(self.sql)
+        return self._curr.start
 
     @property
     def last_start(self) -> int:
@@ -168,7 +173,7 @@ class Cursor(SparkParser):
 
     def here(self) -> Origin:
         """The next token."""
-        return Origin(self.sql, self.start, max(self._curr.end + 1, self.start))
+        return Origin(self.sql, self.start, self._curr.end + 1)
 
     def error(self, condition: str, message: str, start: int | None = None) -> ParseException:
         """An error at the next token, or in what was passed since `start`."""
@@ -177,8 +182,8 @@ class Cursor(SparkParser):
 
     def syntax_error(self, wanted: str) -> ParseException:
         """The error for a next token that is not what the grammar wants."""
-        origin = self.here()
-        found = f"`{self.sql[origin.start : origin.end]}`" if self._curr else "the end of the text"
+        written = self.sql[self.start : self._curr.end + 1]
+        found = f"`{written}`" if written else "the end of the text"
         return self.error("PARSE_SYNTAX_ERROR", f"Expected {wanted}, but found {found}.")
 
     def refusal(self, what: str) -> AnalysisException:

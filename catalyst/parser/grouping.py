@@ -40,7 +40,8 @@ class GroupingRules(RelationRules):
             self.take()
             return Grouping(everything=True)
         keys: list[Term] = []
-        factors, is_plain = [], True
+        factors: list[Sets] = []
+        is_plain = True
         while not factors or self.accept(","):
             sets = self._sets(keys)
             is_plain &= sets is None

@@ -76,8 +76,8 @@ def java_text(shortest: str) -> str:
     number = Decimal(shortest)
     if not number or -3 <= number.adjusted() < 7:
         return repr(float(number))
-    first, *rest = "".join(map(str, number.as_tuple().digits)).rstrip("0")
-    return f"{'-' if number < 0 else ''}{first}.{''.join(rest) or 0}E{number.adjusted()}"
+    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
+    return f"{'-' if number < 0 else ''}{digits[0]}.{digits[1:] or 0}E{number.adjusted()}"
 
 
 def _decimal(value: Decimal) -> Literal:

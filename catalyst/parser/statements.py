@@ -1,9 +1,11 @@
 """The entry points of the SQL parser. sqlglot is loaded when the first of them is called."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from ..depth import deep_recursion
 from ..errors import ParseException, unsupported
 from ..syntax import ResetSetting, SetSetting, Statement, Term
 
@@ -18,7 +20,22 @@ _SETTING = re.compile(
     r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+(SET|RESET)\b(?!\s+TIME\s+ZONE\b)(.*)", re.I | re.DOTALL
 )
 _ASSIGNMENT = re.compile(r"(?:`([^`]+)`|([\w.:]+))\s*(?:=\s*(?:`([^`]*)`|(.*)))?", re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(?:(\w+?):)?(\S+?)\}")
+_SETTING_PREFIXES = (None, "spark", "sparkconf", "hivevar", "hiveconf")
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+def with_variables(text: str, setting: Callable[[str], str | None]) -> str:
+    """Spark's substitution of `${key}` by a setting, or by nothing, and of `${env:NAME}`."""
+
+    def value(found: re.Match[str]) -> str:
+        if found[1] == "env":
+            return os.environ.get(found[2], found[0])
+        if found[1] == "system":
+            raise unsupported(f"the Java property {found[0]}")
+        return (setting(found[2]) or "") if found[1] in _SETTING_PREFIXES else found[0]
+
+    return _VARIABLE.sub(value, text)
 
 
 def parse_statement(text: str, parameters: Parameters = None) -> Statement:
@@ -30,6 +47,8 @@ def parse_statement(text: str, parameters: Parameters = None) -> Statement:
 
 def parse_expression(text: str) -> Term:
     """An expression, perhaps with an alias."""
+    if variable := _VARIABLE.search(text):
+        raise unsupported(f"variables such as {variable[0]} outside `spark.sql`")
     return _parse(text, lambda rules: rules.named_term())
 
 
@@ -48,7 +67,8 @@ def _parse(text: str, rule: "Callable[[CommandRules], T]", parameters: Parameter
 
     rules = CommandRules(text, parameters)
     try:
-        result = rule(rules)
+        with deep_recursion():
+            result = rule(rules)
     except RecursionError:
         raise rules.error("FAILED_TO_PARSE_TOO_COMPLEX", "This is nested too deeply.") from None
     except ParseException as error:

@@ -117,7 +117,7 @@ class TermRules(CallRules):
 
     def term(self) -> Term:
         start = self.start
-        alternatives = []
+        alternatives: list[Term] = []
         while True:
             conjuncts = [self._negation()]
             while self.accept("AND"):
@@ -296,13 +296,11 @@ class TermRules(CallRules):
             query = self.wrapped(self.query)
             return SubqueryTerm(SubqueryKind.SCALAR, query, (), self.span(start))
         self.take()
-        items = [self.named_term()]
-        while self.accept(","):
-            items.append(self.named_term())
+        items = self.listed(self.named_term)
         if len(items) == 1 and isinstance(items[0], Aliased):
             raise self.error("PARSE_SYNTAX_ERROR", "Expected `)` in place of the alias.", start)
         self.expect(")")
-        return items[0] if len(items) == 1 else Function("struct", tuple(items), self.span(start))
+        return items[0] if len(items) == 1 else Function("struct", items, self.span(start))
 
     def _case(self) -> Term:
         start = self.start
