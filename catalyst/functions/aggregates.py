@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..errors import analysis_error, unsupported
-from ..expressions import FALSE, AggregateCall, Expr, GroupingFlags, Literal, SortKey
+from ..expressions import FALSE, AggregateCall, Call, Expr, GroupingFlags, Literal, SortKey
 from ..predicates import all_of, is_not_null
 from ..types import (
     BINARY,
@@ -193,7 +193,9 @@ def ordered_value(at: Invocation) -> SortKey:
         kind = "WRONG_NUM_ORDERINGS" if at.within_group else "WITHIN_GROUP_MISSING"
         message = f"`{at.name}` needs WITHIN GROUP (ORDER BY ...) with one term."
         raise analysis_error(f"INVALID_WITHIN_GROUP_EXPRESSION.{kind}", message)
-    return at.within_group[0]
+    key = at.within_group[0]
+    is_wrapped = isinstance(key.child, Call) and key.child.operator == "orderable"
+    return key.changed(child=key.child.children[0]) if is_wrapped else key
 
 
 @function("mode", text=_mode_text, options=["within_group"])

@@ -17,7 +17,8 @@ def _element(position: Expr, element: Expr) -> Columns:
     return [("col", element)]
 
 
-def _fields(position: Expr, element: Expr) -> Columns:
+def struct_columns(position: Expr, element: Expr) -> Columns:
+    """A column for each field of the element."""
     assert isinstance(element.type, StructType)
     return [(name, field_at(element, n)) for n, name in enumerate(element.type.names)]
 
@@ -27,7 +28,7 @@ def _numbered_element(position: Expr, element: Expr) -> Columns:
 
 
 def _numbered_fields(position: Expr, element: Expr) -> Columns:
-    return [("pos", position), *_fields(position, element)]
+    return [("pos", position), *struct_columns(position, element)]
 
 
 @function("explode", "explode_outer", "posexplode", "posexplode_outer")
@@ -35,7 +36,7 @@ def _explode(at: Invocation, child: Expr) -> Expr:
     numbered = at.name.startswith("pos")
     if isinstance(child.type, MapType):
         child = apply(at.context, "map_entries", child)
-        columns = _numbered_fields if numbered else _fields
+        columns = _numbered_fields if numbered else struct_columns
     elif isinstance(child.type, ArrayType):
         columns = _numbered_element if numbered else _element
     else:
@@ -48,7 +49,7 @@ def _inline(at: Invocation, child: Expr) -> Expr:
     kind = child.type
     if not (isinstance(kind, ArrayType) and isinstance(kind.elementType, StructType)):
         raise wrong_type(at, child, "an array of structs")
-    return Generator(child, _fields, at.name.endswith("_outer"), origin=at.origin)
+    return Generator(child, struct_columns, at.name.endswith("_outer"), origin=at.origin)
 
 
 def _stacked_column(at: Invocation, values: list[Expr]) -> list[Expr]:
@@ -74,4 +75,4 @@ def _stack(at: Invocation, rows: Expr, first: Expr, *rest: Expr) -> Expr:
         call(at, packed(slots(width)), row, kind, nullable=False, exact=True)
         for row in zip(*columns, strict=True)
     ]
-    return Generator(make_array(at, structs), _fields, origin=at.origin)
+    return Generator(make_array(at, structs), struct_columns, origin=at.origin)

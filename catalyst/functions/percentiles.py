@@ -19,7 +19,7 @@ from ..types import (
     IntegralType,
     NumericType,
 )
-from .aggregates import DISTINCT, gathered, ordered_value
+from .aggregates import DISTINCT, count_of, gathered, ordered_value
 from .arrays import make_array
 from .building import call
 from .coercion import coerce, expect
@@ -30,6 +30,7 @@ from .registry import Invocation, Namer, apply, function
 
 _ONE = Literal(1, INT, text="1")
 _DEFAULT_ACCURACY = Literal(10_000, INT, text="10000")
+_NUDGE = 1e-13
 Fractions = float | tuple[float, ...]
 
 
@@ -48,13 +49,36 @@ def _shaped(fractions: Fractions, kind: DataType) -> DataType:
     return ArrayType(kind, False) if isinstance(fractions, tuple) else kind
 
 
-def _quantile(at: Invocation, name: str, value: Expr, fractions: Fractions) -> AggregateCall:
+def _quantile(at: Invocation, name: str, value: Expr, fractions: Fractions) -> Expr:
     if isinstance(fractions, tuple):
         wanted: Expr = make_array(at, [Literal(each, DOUBLE) for each in fractions])
     else:
         wanted = Literal(fractions, DOUBLE)
     kind = _shaped(fractions, value.type)
     return AggregateCall(name, (value, wanted), kind, distinct=at.distinct)
+
+
+def _interpolated(at: Invocation, value: Expr, fractions: Fractions) -> Expr:
+    return _quantile(at, "quantile_cont", value, fractions)
+
+
+def _ranked(at: Invocation, value: Expr, fractions: Fractions) -> Expr:
+    """The value at the rank `ceil(fraction * count)`.
+
+    In floating point 0.07 * 100 is just above 7, so Spark takes the eighth value. DuckDB rounds
+    that back down, and is asked for a slightly higher fraction as well.
+    """
+    wanted = fractions if isinstance(fractions, tuple) else (fractions,)
+    asked = tuple(min(each + nudge, 1.0) for each in wanted for nudge in (0, _NUDGE))
+    picks = []
+    for position, fraction in enumerate(wanted):
+        rank = f"'{fraction}'::DOUBLE * {{1}}"
+        is_next = f"ceil({rank}) > {{1}} - floor({{1}} - {rank})"
+        picks.append(f"list_extract({{0}}, {2 * position + 1} + CAST({is_next} AS INTEGER))")
+    args = [_quantile(at, "quantile_disc", value, asked), count_of(value, distinct=at.distinct)]
+    many = f"CASE WHEN {{1}} > 0 THEN [{', '.join(picks)}] END"
+    sql = many if isinstance(fractions, tuple) else picks[0]
+    return call(at, sql, args, _shaped(fractions, value.type))
 
 
 def _as_double(at: Invocation, value: Expr) -> tuple[Expr, DataType]:
@@ -110,7 +134,7 @@ def _percentile(at: Invocation, value: Expr, percentage: Expr, frequency: Expr =
     value, kind = _as_double(at, value)
     fractions = _fractions(at, percentage)
     if frequency == _ONE:
-        return _from_double(at, _quantile(at, "quantile_cont", value, fractions), kind)
+        return _from_double(at, _interpolated(at, value, fractions), kind)
     weight = coerce(at.context, expect(at, frequency, IntegralType), LONG)
     rows = gathered(apply(at.context, "struct", value, weight), distinct=at.distinct)
     result = python_call(at, _weighted, [rows], _shaped(fractions, DOUBLE), fractions)
@@ -132,10 +156,11 @@ def _within_group_text(at: Invocation, args: Sequence[Expr]) -> str:
 def _percentile_within_group(at: Invocation, percentage: Expr) -> Expr:
     key = ordered_value(at)
     value, kind = _as_double(at, key.child)
-    name, fractions = at.name.replace("percentile", "quantile"), _fractions(at, percentage)
+    find = _ranked if at.name == "percentile_disc" else _interpolated
+    fractions = _fractions(at, percentage)
     if key.ascending:
-        return _from_double(at, _quantile(at, name, value, fractions), kind)
-    mirrored = _quantile(at, name, call(at, "-{0}", [value], DOUBLE), fractions)
+        return _from_double(at, find(at, value, fractions), kind)
+    mirrored = find(at, call(at, "-{0}", [value], DOUBLE), fractions)
     sql = "list_transform({0}, lambda v_: 0 - v_)" if isinstance(fractions, tuple) else "0 - {0}"
     return _from_double(at, call(at, sql, [mirrored], mirrored.type), kind)
 
@@ -152,4 +177,4 @@ def _percentile_approx(
         raise mismatch(at, "UNEXPECTED_NULL", "needs an accuracy, not NULL")
     if not 0 < steps < 2**31:
         raise mismatch(at, "VALUE_OUT_OF_RANGE", f"needs a positive INT as its accuracy, not {steps}")
-    return _quantile(at, "quantile_disc", value, _fractions(at, percentage))
+    return _ranked(at, value, _fractions(at, percentage))

@@ -7,58 +7,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..expressions import Call, Expr
-from ..types import (
-    INT,
-    ArrayType,
-    DataType,
-    DateType,
-    DayTimeIntervalType,
-    DecimalType,
-    FloatType,
-    IntegralType,
-    MapType,
-    NullType,
-    StructType,
-    TimestampNTZType,
-    TimestampType,
-    YearMonthIntervalType,
-    contains,
-)
+from ..types import DATE, INT, LONG, ArrayType, DataType, DatetimeType, MapType, StructField, StructType, contains, inner_types
 from .building import kernel_call
 from .registry import Invocation
 
-_TIMES = (DateType, TimestampType, TimestampNTZType)
 
-
-def _arrow_type(kind: DataType, *, times_as_integers: bool) -> Any:
-    import pyarrow
-
-    def inner(part: DataType) -> Any:
-        return _arrow_type(part, times_as_integers=times_as_integers)
-
+def _with_integer_times(kind: DataType) -> DataType:
+    parts = [_with_integer_times(part) for part in inner_types(kind)]
     match kind:
         case ArrayType():
-            return pyarrow.list_(inner(kind.elementType))
+            return ArrayType(parts[0])
         case MapType():
-            return pyarrow.map_(inner(kind.keyType), inner(kind.valueType))
+            return MapType(parts[0], parts[1])
         case StructType():
-            parts = [field.dataType for field in kind] or [INT]
-            return pyarrow.struct([(f"f{n}", inner(part)) for n, part in enumerate(parts)])
-        case DecimalType():
-            return pyarrow.decimal128(kind.precision, kind.scale)
-        case DateType() if not times_as_integers:
-            return pyarrow.date32()
-        case TimestampType() | TimestampNTZType() if not times_as_integers:
-            return pyarrow.timestamp("us", "UTC" if isinstance(kind, TimestampType) else None)
-        case DateType() | YearMonthIntervalType() | NullType():
-            name = "int32"
-        case TimestampType() | TimestampNTZType() | DayTimeIntervalType():
-            name = "int64"
-        case IntegralType():
-            name = f"int{kind.bits}"
-        case _:
-            name = "float32" if isinstance(kind, FloatType) else kind.simpleString()
-    return pyarrow.type_for_alias(name)
+            return StructType([StructField("", part) for part in parts])
+        case DatetimeType():
+            return INT if kind == DATE else LONG
+    return kind
 
 
 def _each_row(
@@ -70,13 +35,15 @@ def _each_row(
 ) -> Any:
     import pyarrow
 
+    from ..execution.layout import arrow_type
+
     columns = [
-        array.cast(_arrow_type(kind, times_as_integers=True)) if contains(kind, _TIMES) else array
+        array.cast(arrow_type(_with_integer_times(kind))) if contains(kind, DatetimeType) else array
         for array, kind in zip(arrays, takes, strict=True)
     ]
     rows = zip(*[column.to_pylist() for column in columns], strict=True)
     results = [function(*constants, *row) for row in rows]
-    return pyarrow.array(results, _arrow_type(returns, times_as_integers=False))
+    return pyarrow.array(results, arrow_type(returns))
 
 
 def python_call(

@@ -7,6 +7,7 @@ from ..expressions import AggregateCall, Expr, Literal
 from ..types import (
     DOUBLE,
     LONG,
+    TIMESTAMP,
     AnsiIntervalType,
     DataType,
     DayTimeIntervalType,
@@ -17,14 +18,14 @@ from ..types import (
 )
 from .aggregates import DISTINCT, count_of
 from .building import call, fail
-from .coercion import expect
+from .coercion import coerce, expect
 from .decimals import divide_exactly
+from .numeric import MAX_PRECISION
 from .registry import Invocation, function
 
-_MAX_DIGITS = 38
 # A sum has room for this many digits more than its values.
 _SPARE_DIGITS = 10
-_WIDE_INTEGER = DecimalType(_MAX_DIGITS, 0)
+_WIDE_INTEGER = DecimalType(MAX_PRECISION, 0)
 
 
 def _added(at: Invocation, value: Expr, kind: DataType) -> AggregateCall:
@@ -37,6 +38,8 @@ def _is_lenient(at: Invocation) -> bool:
 
 
 def _summand(at: Invocation, value: Expr) -> Expr:
+    if at.ansi and value.type == TIMESTAMP:
+        return coerce(at.context, value, DOUBLE)
     exact = isinstance(value.type, IntegralType | DecimalType | AnsiIntervalType)
     return value if exact else expect(at, value, DOUBLE)
 
@@ -46,8 +49,8 @@ def _total(at: Invocation, value: Expr) -> Expr:
     kind = value.type
     if isinstance(kind, DecimalType):
         digits = kind.precision + _SPARE_DIGITS
-        total = DecimalType(min(digits, _MAX_DIGITS), kind.scale)
-        if digits > _MAX_DIGITS and (_is_lenient(at) or not at.ansi) and not at.distinct:
+        total = DecimalType(min(digits, MAX_PRECISION), kind.scale)
+        if digits > MAX_PRECISION and (_is_lenient(at) or not at.ansi) and not at.distinct:
             return _decimal_total_or_null(at, value, total)
         return _added(at, value, total)
     if isinstance(kind, LongType | DayTimeIntervalType):
@@ -57,7 +60,7 @@ def _total(at: Invocation, value: Expr) -> Expr:
 
 def _decimal_total_or_null(at: Invocation, value: Expr, kind: DecimalType) -> Expr:
     """DuckDB's sum raises past 38 digits, so the ten highest digits are added on their own."""
-    unit = Literal(Decimal(1).scaleb(_MAX_DIGITS - _SPARE_DIGITS - kind.scale), kind)
+    unit = Literal(Decimal(1).scaleb(MAX_PRECISION - _SPARE_DIGITS - kind.scale), kind)
     low = call(at, "CASE WHEN abs({0}) < {1} THEN {0} ELSE {0} % {1} END", [value, unit], kind)
     units = "round(CAST({0} - {1} AS DOUBLE) / CAST({2} AS DOUBLE))"
     high = call(at, units, [value, low, unit], LONG)
@@ -96,10 +99,10 @@ def average(at: Invocation, value: Expr) -> Expr:
     value = _summand(at, value)
     kind, total, count = value.type, _total(at, value), count_of(value, distinct=at.distinct)
     if isinstance(kind, DecimalType):
-        result = DecimalType(min(kind.precision + 4, _MAX_DIGITS), min(kind.scale + 4, _MAX_DIGITS))
+        result = DecimalType(min(kind.precision + 4, MAX_PRECISION), min(kind.scale + 4, MAX_PRECISION))
         # Without values the sum is null, whatever it is divided by.
         divisor = call(at, "greatest({0}, 1)", [count], DecimalType(19, 0))
-        return divide_exactly(at, total, divisor, result)
+        return divide_exactly(at, total, divisor, result, raises=at.ansi and not _is_lenient(at))
     if isinstance(kind, AnsiIntervalType):
         # Halves round away from zero.
         sql = "sign({0}) * ((2 * abs(CAST({0} AS HUGEINT)) + {1}) // (2 * greatest({1}, 1)))"
