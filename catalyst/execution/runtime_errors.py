@@ -18,6 +18,7 @@ from ..errors import (
 _GUARD = re.compile(r"@(\d*)@\[([A-Z_][A-Z0-9_.]*)\] (.*)@@", re.DOTALL)
 # DuckDB's own checks are free, so they stand in for guards where they mean the same.
 _NATIVE = (
+    (re.compile(r"Overflow in SUM of DECIMAL.*"), "ARITHMETIC_OVERFLOW"),
     (
         re.compile(r"Overflow in \w+ of DECIMAL.*|.* to DECIMAL\(.*", re.IGNORECASE),
         "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",

@@ -130,6 +130,8 @@ def _element_at(at: Invocation, child: Expr, key: Expr) -> Expr:
     if strict:
         failure = _out_of_bounds("INVALID_ARRAY_INDEX_IN_ELEMENT_AT", "try_element_at")
         guards += f"WHEN abs({{1}}) > len({{0}}) THEN {failure} "
-    sql = f"CASE {guards}ELSE list_extract({{0}}, {{1}}) END" if guards else "list_extract({0}, {1})"
+    sql = (
+        f"CASE {guards}ELSE list_extract({{0}}, {{1}}) END" if guards else "list_extract({0}, {1})"
+    )
     nullable = not strict or child.nullable or key.nullable or kind.containsNull
     return call(at, sql, [child, index], kind.elementType, nullable=nullable)

@@ -102,8 +102,15 @@ def _extreme_by(at: Invocation, value: Expr, key: Expr, count: Expr | None = Non
     return AggregateCall("last", (picked,), value.type, order=order, follows_input=True)
 
 
-@function("first", "first_value", "any_value", "last", "last_value",
-    text=lambda at, args: f"{at.name}({args[0].text})", options=["ignore_nulls", "distinct"])
+@function(
+    "first",
+    "first_value",
+    "any_value",
+    "last",
+    "last_value",
+    text=lambda at, args: f"{at.name}({args[0].text})",
+    options=["ignore_nulls", "distinct"],
+)
 def _first(at: Invocation, value: Expr, ignore_nulls: Expr = FALSE) -> Expr:
     refuse_distinct(at)
     if not isinstance(ignore_nulls.type, BooleanType):
@@ -135,8 +142,13 @@ def _collect_text(at: Invocation, args: Sequence[Expr]) -> str:
     return f"{name}({'DISTINCT ' if at.distinct else ''}{args[0].text}){nulls}"
 
 
-@function("collect_list", "array_agg", "collect_set", text=_collect_text,
-    options=["distinct", "ignore_nulls"])
+@function(
+    "collect_list",
+    "array_agg",
+    "collect_set",
+    text=_collect_text,
+    options=["distinct", "ignore_nulls"],
+)
 def _collect(at: Invocation, value: Expr) -> Expr:
     if at.name == "collect_set" and contains(value.type, MapType):
         raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps are equal")
@@ -166,15 +178,21 @@ def _listagg(at: Invocation, value: Expr, separator: Expr = _NULL) -> Expr:
     between = constant_value(expect(at, separator, kind), f"The separator of `{at.name}`")
     if at.distinct and any(key.child != value for key in at.within_group):
         message = f"With DISTINCT, `{at.name}` can be ordered only by its own argument."
-        raise analysis_error("INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT", message)
+        raise analysis_error(
+            "INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT", message
+        )
     expect(at, value, kind)
     order = at.within_group or ((SortKey(value),) if at.distinct else ())
-    values = gathered(value, distinct=at.distinct).changed(order=order, follows_input=not at.distinct)
+    values = gathered(value, distinct=at.distinct).changed(
+        order=order, follows_input=not at.distinct
+    )
     pieces = coerce(at.context, values, ArrayType(kind, False))
     if kind is BINARY:
         sql = "list_reduce({0}, lambda a_, b_: a_ || {1} || b_)"
         return call(at, sql, [pieces, Literal(between or b"", kind)], kind)
-    return call(at, f"list_aggregate({{0}}, 'string_agg', {in_template(between or '')})", [pieces], kind)
+    return call(
+        at, f"list_aggregate({{0}}, 'string_agg', {in_template(between or '')})", [pieces], kind
+    )
 
 
 def _mode_text(at: Invocation, args: Sequence[Expr]) -> str:

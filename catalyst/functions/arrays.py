@@ -127,7 +127,9 @@ def _array_insert(at: Invocation, array: Expr, position: Expr, value: Expr) -> E
         "ELSE {0}[1:len({0}) + {1} + 1] || [{2}] || {0}[len({0}) + {1} + 2:] END"
     ).replace("{0}[", "({0})[")
     nullable = array.nullable or position.nullable
-    return call(at, unless_null(args[:2], sql), args, ArrayType(kind.elementType), nullable=nullable)
+    return call(
+        at, unless_null(args[:2], sql), args, ArrayType(kind.elementType), nullable=nullable
+    )
 
 
 @function("array_distinct")
@@ -164,7 +166,9 @@ def _array_intersect(at: Invocation, left: Expr, right: Expr) -> Expr:
     shared = at.name == "array_intersect"
     found = f"list_position(other_, e_) IS {'NOT ' if shared else ''}NULL"
     sql = f"invoke(lambda other_: list_filter({distinct_of('{0}')}, lambda e_: {found}), {{1}})"
-    return call(at, unless_null(args, sql), args, second if shared and first.containsNull else first)
+    return call(
+        at, unless_null(args, sql), args, second if shared and first.containsNull else first
+    )
 
 
 @function("arrays_overlap")

@@ -1,7 +1,16 @@
 """Functions that turn one row into many."""
 
 from ..expressions import Expr, Generator
-from ..types import NULL, ArrayType, IntegerType, MapType, NullType, StructField, StructType, as_nullable
+from ..types import (
+    NULL,
+    ArrayType,
+    IntegerType,
+    MapType,
+    NullType,
+    StructField,
+    StructType,
+    as_nullable,
+)
 from .access import field_at
 from .arrays import make_array
 from .building import call, null_of

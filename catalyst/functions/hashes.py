@@ -7,19 +7,32 @@ from typing import Any
 
 from ..errors import unsupported
 from ..expressions import Expr, Literal
-from ..types import BINARY, DOUBLE, INT, LONG, STRING, DataType, MapType, StringType, contains
+from ..types import (
+    BINARY,
+    DOUBLE,
+    INT,
+    LONG,
+    STRING,
+    ArrayType,
+    DataType,
+    MapType,
+    StringType,
+    contains,
+)
 from .aggregates import DISTINCT, gathered
-from .building import call
+from .building import call, kernel_call
 from .coercion import expect
 from .constants import constant_value
 from .hash_algorithms import SEED, Algorithm, hashed, murmur3, xxh64
-from .nested import mismatch
-from .python_values import python_call
+from .nested import is_nested, mismatch
+from .python_values import python_call, python_values
 from .registry import Invocation, function
 
 # For each number of index bits from 4 on, the count up to which HyperLogLog++ counts linearly.
-_LINEAR_LIMITS = (10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120000, 350000)
-_FEWEST_INDEX_BITS = 4
+_LINEAR_LIMITS = (
+    10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120000, 350000
+)  # fmt: skip
+_FEWEST_INDEX_BITS, _MOST_INDEX_BITS = 4, 30
 _DEFAULT_DEVIATION = Literal(0.05, DOUBLE)
 
 
@@ -73,25 +86,37 @@ def _crc32(at: Invocation, data: Expr) -> Expr:
     return python_call(at, _crc32_of, [expect(at, data, BINARY)], LONG, nullable=data.nullable)
 
 
-def _linear_count(kind: DataType, bits: int, limit: int, values: list[Any] | None) -> int | None:
-    if values is None:
-        return None
-    empty = 2**bits - len({hashed(xxh64, kind, value) >> (64 - bits) for value in values})
-    estimate = 2**bits * math.log(2**bits / empty) if empty else math.inf
-    return math.floor(estimate + 0.5) if estimate <= limit else None
+def _buckets(kind: DataType, bits: int, lists: Any) -> Any:
+    """The bucket of each value. Over a window the lists repeat, so each value is hashed once."""
+    import pyarrow
+
+    lists = pyarrow.concat_arrays(lists.chunks) if hasattr(lists, "chunks") else lists
+    values, indices = lists.values, None
+    if not is_nested(kind):
+        encoded = values.dictionary_encode()
+        values, indices = encoded.dictionary, encoded.indices
+    numbers = [hashed(xxh64, kind, value) >> (64 - bits) for value in python_values(values, kind)]
+    buckets = pyarrow.array(numbers, pyarrow.int64())
+    buckets = buckets if indices is None else buckets.take(indices)
+    return pyarrow.ListArray.from_arrays(lists.offsets, buckets)
 
 
 @function("approx_count_distinct", text="approx_count_distinct({0})", options=DISTINCT)
-def _approx_count_distinct(at: Invocation, value: Expr, deviation: Expr = _DEFAULT_DEVIATION) -> Expr:
-    """Spark's estimate while that comes from counting empty buckets, and beyond it the exact count."""
+def _approx_count_distinct(
+    at: Invocation, value: Expr, deviation: Expr = _DEFAULT_DEVIATION
+) -> Expr:
+    """Spark's estimate while that comes from counting empty buckets; beyond, the exact count."""
     if contains(value.type, MapType):
         raise unsupported("`approx_count_distinct` of maps", at.origin)
     allowed = constant_value(expect(at, deviation, DOUBLE), "The relative standard deviation")
     bits = math.ceil(2 * math.log2(1.106 / allowed)) if allowed and allowed > 0 else 0
-    if bits < _FEWEST_INDEX_BITS:
-        raise mismatch(at, "VALUE_OUT_OF_RANGE", "needs a deviation above 0 and at most 0.39")
+    if not _FEWEST_INDEX_BITS <= bits <= _MOST_INDEX_BITS:
+        raise mismatch(at, "VALUE_OUT_OF_RANGE", "needs a deviation from 0.00004 to 0.39")
     limit = _LINEAR_LIMITS[min(bits - _FEWEST_INDEX_BITS, len(_LINEAR_LIMITS) - 1)]
     values = gathered(value, distinct=True)
-    few = call(at, f"CASE WHEN len({{0}}) <= {2 * limit} THEN {{0}} END", [values], values.type)
-    estimate = python_call(at, _linear_count, [few], LONG, value.type, min(bits, 64), limit)
-    return call(at, "coalesce({0}, len({1}), 0)", [estimate, values], LONG, nullable=False)
+    few = call(at, f"list_slice({{0}}, 1, {2 * limit})", [values], values.type)
+    buckets = kernel_call(at, _buckets, [few], ArrayType(LONG), constants=(value.type, bits))
+    estimate = f"{2**bits} * ln({2**bits} / nullif({2**bits} - list_unique({{0}}), 0))"
+    choice = f"CASE WHEN linear_ <= {limit} THEN round(linear_) ELSE len({{1}}) END"
+    sql = f"invoke(lambda linear_: {choice}, {estimate})"
+    return call(at, sql, [buckets, values], LONG, nullable=False)

@@ -90,7 +90,9 @@ def _transform(at: Invocation, array: Expr, given: Expr) -> Expr:
 def _filter(at: Invocation, array: Expr, given: Expr) -> Expr:
     test = _predicate(at, _bind(at, given, _element(at, array), (INT, False), fewest=1))
     sql = _over_elements("list_filter", test)
-    return _named(at, call(at, sql, [array, test], array.type, nullable=array.nullable), array, test)
+    return _named(
+        at, call(at, sql, [array, test], array.type, nullable=array.nullable), array, test
+    )
 
 
 @function("exists", "forall", text=OWN_TEXT)
@@ -104,7 +106,9 @@ def _quantified(at: Invocation, array: Expr, given: Expr) -> Expr:
 
 
 @function("aggregate", "reduce", text=OWN_TEXT)
-def _aggregate(at: Invocation, array: Expr, start: Expr, step: Expr, end: Expr | None = None) -> Expr:
+def _aggregate(
+    at: Invocation, array: Expr, start: Expr, step: Expr, end: Expr | None = None
+) -> Expr:
     state = as_nullable(start.type)
     merge = _bind(at, step, (state, True), _element(at, array))
     if not same_shape(merge.type, state):
@@ -159,7 +163,7 @@ def _sorted_by_insertion(count: int, compare: Callable[[int, int], int]) -> list
     run = next((n for n in range(2, count) if (compare(n, n - 1) < 0) != falling), count)
     order = list(range(run))[:: -1 if falling else 1]
     for item in range(run, count):
-        place = bisect.bisect(order, False, key=lambda other: compare(item, other) < 0)  # noqa: B023
+        place = bisect.bisect(order, False, key=lambda other: compare(item, other) < 0)
         order.insert(place, item)
     return order
 

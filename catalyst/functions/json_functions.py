@@ -154,7 +154,9 @@ def _schema(at: Invocation, schema: Expr) -> DataType:
     is_text = schema.is_constant and schema.type == STRING
     text = constant_value(schema, "A schema") if is_text else None
     if text is None:
-        message = f"The schema of `from_json` must be a constant string, and `{schema.text}` is not."
+        message = (
+            f"The schema of `from_json` must be a constant string, and `{schema.text}` is not."
+        )
         raise analysis_error("INVALID_SCHEMA.NON_STRING_LITERAL", message)
     is_json = text.lstrip().startswith("{")
     kind = from_json_value(json.loads(text)) if is_json else parse_schema_or_type(text)

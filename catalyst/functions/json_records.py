@@ -67,7 +67,9 @@ class RecordReader:
         try:
             if value is None or value is MALFORMED:
                 raise _UnfitError
-            result = self._read([value] if of_structs and type(value) is tuple else value, kind, faults)
+            result = self._read(
+                [value] if of_structs and type(value) is tuple else value, kind, faults
+            )
         except _UnfitError as fault:
             faults.append(fault)
             result = {} if isinstance(kind, StructType) else None

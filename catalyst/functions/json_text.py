@@ -99,7 +99,11 @@ def path_steps(path: str) -> tuple[Step, ...] | None:
 
 
 def _flattened(value: Any) -> list[Any]:
-    return [leaf for each in value for leaf in _flattened(each)] if isinstance(value, list) else [value]
+    return (
+        [leaf for each in value for leaf in _flattened(each)]
+        if isinstance(value, list)
+        else [value]
+    )
 
 
 def _matches(value: Any, steps: tuple[Step, ...], *, nested: bool, flat: bool) -> list[Any]:
@@ -119,7 +123,9 @@ def _matches(value: Any, steps: tuple[Step, ...], *, nested: bool, flat: bool) -
         return _matches(value[step], rest, nested=nested, flat=flat) if step < len(value) else []
     if before_wildcard:
         rest, nested, flat = rest[1:], True, True
-    groups = [found for each in value if (found := _matches(each, rest, nested=not flat, flat=flat))]
+    groups = [
+        found for each in value if (found := _matches(each, rest, nested=not flat, flat=flat))
+    ]
     together = [each for group in groups for each in group]
     if len(groups) > 1 or (groups and nested):
         return [together]
@@ -137,4 +143,8 @@ def at_path(text: str | None, path: str | None) -> str | None:
     if text is None or steps is None or (value := parse(text)) is MALFORMED:
         return None
     found = _matches(value, steps, nested=False, flat=False)
-    return ",".join(as_text(written(v) if isinstance(v, _Quoted) else v) for v in found) if found else None
+    return (
+        ",".join(as_text(written(v) if isinstance(v, _Quoted) else v) for v in found)
+        if found
+        else None
+    )

@@ -21,7 +21,16 @@ from .access import with_key
 from .arrays import make_array
 from .building import call, fail
 from .coercion import coerce, common_type, expect, unify
-from .nested import UNUSED_DEPTH, array_type, different_types, map_type, mismatch, packed, slots, wrong_type
+from .nested import (
+    UNUSED_DEPTH,
+    array_type,
+    different_types,
+    map_type,
+    mismatch,
+    packed,
+    slots,
+    wrong_type,
+)
 from .registry import Invocation, apply, function
 
 

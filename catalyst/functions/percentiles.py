@@ -66,14 +66,14 @@ def _ranked(at: Invocation, value: Expr, fractions: Fractions) -> Expr:
     """The value at the rank `ceil(fraction * count)`.
 
     In floating point 0.07 * 100 is just above 7, so Spark takes the eighth value. DuckDB rounds
-    that back down, and is asked for a slightly higher fraction as well.
+    differently, so it is asked for the values on both sides of the fraction.
     """
     wanted = fractions if isinstance(fractions, tuple) else (fractions,)
-    asked = tuple(min(each + nudge, 1.0) for each in wanted for nudge in (0, _NUDGE))
+    asked = tuple(min(max(each + by, 0.0), 1.0) for each in wanted for by in (-_NUDGE, _NUDGE))
     picks = []
     for position, fraction in enumerate(wanted):
-        rank = f"'{fraction}'::DOUBLE * {{1}}"
-        is_next = f"ceil({rank}) > {{1}} - floor({{1}} - {rank})"
+        lower = asked[2 * position]
+        is_next = f"ceil('{fraction}'::DOUBLE * {{1}}) > ceil('{lower}'::DOUBLE * {{1}})"
         picks.append(f"list_extract({{0}}, {2 * position + 1} + CAST({is_next} AS INTEGER))")
     args = [_quantile(at, "quantile_disc", value, asked), count_of(value, distinct=at.distinct)]
     many = f"CASE WHEN {{1}} > 0 THEN [{', '.join(picks)}] END"
@@ -176,5 +176,7 @@ def _percentile_approx(
     if steps is None:
         raise mismatch(at, "UNEXPECTED_NULL", "needs an accuracy, not NULL")
     if not 0 < steps < 2**31:
-        raise mismatch(at, "VALUE_OUT_OF_RANGE", f"needs a positive INT as its accuracy, not {steps}")
+        raise mismatch(
+            at, "VALUE_OUT_OF_RANGE", f"needs a positive INT as its accuracy, not {steps}"
+        )
     return _ranked(at, value, _fractions(at, percentage))

@@ -7,7 +7,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..expressions import Call, Expr
-from ..types import DATE, INT, LONG, ArrayType, DataType, DatetimeType, MapType, StructField, StructType, contains, inner_types
+from ..types import (
+    DATE,
+    INT,
+    LONG,
+    ArrayType,
+    DataType,
+    DatetimeType,
+    MapType,
+    StructField,
+    StructType,
+    contains,
+    inner_types,
+)
 from .building import kernel_call
 from .registry import Invocation
 
@@ -26,6 +38,15 @@ def _with_integer_times(kind: DataType) -> DataType:
     return kind
 
 
+def python_values(array: Any, kind: DataType) -> Any:
+    """The values of an Arrow array, as a list."""
+    from ..execution.layout import arrow_type
+
+    if contains(kind, DatetimeType):
+        array = array.cast(arrow_type(_with_integer_times(kind)))
+    return array.to_pylist()
+
+
 def _each_row(
     function: Callable[..., Any],
     constants: tuple[Any, ...],
@@ -37,11 +58,7 @@ def _each_row(
 
     from ..execution.layout import arrow_type
 
-    columns = [
-        array.cast(arrow_type(_with_integer_times(kind))) if contains(kind, DatetimeType) else array
-        for array, kind in zip(arrays, takes, strict=True)
-    ]
-    rows = zip(*[column.to_pylist() for column in columns], strict=True)
+    rows = zip(*map(python_values, arrays, takes), strict=True)
     results = [function(*constants, *row) for row in rows]
     return pyarrow.array(results, arrow_type(returns))
 

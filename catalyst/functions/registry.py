@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ..context import Context
 from ..errors import Origin, analysis_error, suggestion
-from ..expressions import Expr, Lambda, SortKey
+from ..expressions import Expr, Generator, Lambda, SortKey
 from ..types import DataType
 
 
@@ -119,6 +119,9 @@ def invoke(invocation: Invocation, args: Sequence[Expr]) -> Expr:
         if is_given and option not in entry.options:
             message = f"`{name}` cannot be used with {option.replace('_', ' ').upper()}."
             raise analysis_error("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message)
+    if any(isinstance(arg, Generator) for arg in args):
+        message = f"`{name}` cannot take a generator. Give that a column of its own first."
+        raise analysis_error("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", message)
     result = entry.build(invocation, *args)
     if entry.text == OWN_TEXT:
         return result

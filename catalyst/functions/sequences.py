@@ -62,7 +62,9 @@ def _times(at: Invocation, kind: DataType, step: Expr | None, amount: str) -> st
     instants = _checked(series, "epoch_us({0})", "epoch_us({1})", amount)
     sql = f"list_transform({instants}, lambda t_: {element})"
     if kind == DATE and step is not None and isinstance(step.type, DayTimeIntervalType):
-        failure = fail("_LEGACY_ERROR_TEMP_3242", "A sequence of dates needs a step of a day or more.")
+        failure = fail(
+            "_LEGACY_ERROR_TEMP_3242", "A sequence of dates needs a step of a day or more."
+        )
         return f"CASE WHEN abs({{2}}) < {DAY_US} THEN {failure} ELSE {sql} END"
     return sql
 

@@ -75,13 +75,17 @@ def _narrowed(at: Invocation, total: Expr, kind: DataType) -> Expr:
     is_interval = isinstance(kind, AnsiIntervalType)
     limit = 2**31 if isinstance(kind, YearMonthIntervalType) else 2**63
     if at.ansi or is_interval:
-        condition = "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION" if is_interval else "ARITHMETIC_OVERFLOW"
+        condition = (
+            "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION" if is_interval else "ARITHMETIC_OVERFLOW"
+        )
         beyond = fail(condition, "The sum %s is too large. Use `try_sum` to get NULL.", "{0}")
     else:
         wrapped = f"(CAST({{0}} AS HUGEINT) + {limit}) & {2 * limit - 1}"
         beyond = f"CAST(({wrapped}) - {limit} AS BIGINT)"
     fits = f"TRY_CAST({{0}} AS {duck_type(kind)})"
-    return call(at, f"coalesce({fits}, CASE WHEN {{0}} IS NOT NULL THEN {beyond} END)", [total], kind)
+    return call(
+        at, f"coalesce({fits}, CASE WHEN {{0}} IS NOT NULL THEN {beyond} END)", [total], kind
+    )
 
 
 @function("sum", "try_sum", options=DISTINCT)
@@ -99,7 +103,9 @@ def average(at: Invocation, value: Expr) -> Expr:
     value = _summand(at, value)
     kind, total, count = value.type, _total(at, value), count_of(value, distinct=at.distinct)
     if isinstance(kind, DecimalType):
-        result = DecimalType(min(kind.precision + 4, MAX_PRECISION), min(kind.scale + 4, MAX_PRECISION))
+        result = DecimalType(
+            min(kind.precision + 4, MAX_PRECISION), min(kind.scale + 4, MAX_PRECISION)
+        )
         # Without values the sum is null, whatever it is divided by.
         divisor = call(at, "greatest({0}, 1)", [count], DecimalType(19, 0))
         return divide_exactly(at, total, divisor, result, raises=at.ansi and not _is_lenient(at))

@@ -61,10 +61,10 @@ def number_rows(plan: Plan) -> Plan:
     ordinal = new_column("ordinal", LONG, False)
 
     def supply(node: Expr) -> Expr | None:
-        if _follows_input(node):
-            return node.changed(order=(SortKey(ordinal),), follows_input=False).map_children(
-                supplied
-            )
+        if isinstance(node, AggregateCall) and _follows_input(node):
+            return node.changed(
+                order=(*node.order, SortKey(ordinal)), follows_input=False
+            ).map_children(supplied)
         return ordinal if isinstance(node, Ordinal) else None
 
     def supplied(expr: Expr) -> Expr:
@@ -75,9 +75,4 @@ def number_rows(plan: Plan) -> Plan:
 
 
 def _follows_input(expr: Expr) -> bool:
-    return (
-        isinstance(expr, AggregateCall)
-        and expr.follows_input
-        and not expr.order
-        and not expr.distinct
-    )
+    return isinstance(expr, AggregateCall) and expr.follows_input and not expr.distinct
