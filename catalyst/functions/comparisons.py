@@ -137,7 +137,7 @@ def equal_null(at: Invocation, left: Expr, right: Expr) -> Expr:
 
 @function("between")
 def between(at: Invocation, value: Expr, low: Expr, high: Expr) -> Expr:
-    return predicates.all_of([compare(at, ">=", value, low), compare(at, "<=", value, high)])
+    return _connected(at, "and", compare(at, ">=", value, low), compare(at, "<=", value, high))
 
 
 def _in_text(at: Invocation, args: Sequence[Expr]) -> str:
@@ -159,12 +159,23 @@ def is_in(at: Invocation, value: Expr, *options: Expr) -> Expr:
 
 
 def _can_fail(expr: Expr) -> bool:
+    def can_raise(node: Call) -> bool:
+        overflows = node.operator in ("+", "-", "*") and isinstance(node.type, IntegralType)
+        return overflows or "{origin}" in node.sql or node.kernel is not None
+
     return any(
-        isinstance(node, Call)
-        and ("{origin}" in node.sql or node.kernel is not None)
-        and literal_of(node) is None
+        isinstance(node, Call) and can_raise(node) and literal_of(node) is None
         for node in expr.walk()
     )
+
+
+def _connected(at: Invocation, word: str, left: Expr, right: Expr) -> Expr:
+    if not _can_fail(right):
+        return (predicates.all_of if word == "and" else predicates.any_of)([left, right])
+    # Outside a filter DuckDB computes both sides, even if the first is there to protect the other.
+    decided = "NOT {0} THEN false" if word == "and" else "{0} THEN true"
+    sql = f"CASE WHEN {decided} ELSE {{0}} {word.upper()} {{1}} END"
+    return call(at, sql, (left, right), BOOLEAN, exact=True, operator=word)
 
 
 @function("and", "or", text=lambda at, args: f"({args[0].text} {at.name.upper()} {args[1].text})")
@@ -173,14 +184,7 @@ def connective(at: Invocation, left: Expr, right: Expr) -> Expr:
         left, right = with_strings_read(at.context, left, right)
     if not {left.type, right.type} <= {BOOLEAN, NULL}:
         raise wrong_operands(at, left, right)
-    operands = [coerce(at.context, side, BOOLEAN) for side in (left, right)]
-    if not _can_fail(right):
-        return (predicates.all_of if at.name == "and" else predicates.any_of)(operands)
-    # Outside a filter DuckDB computes both sides, even where the first is there to protect the
-    # other.
-    decided = "NOT {0} THEN false" if at.name == "and" else "{0} THEN true"
-    sql = f"CASE WHEN {decided} ELSE {{0}} {at.name.upper()} {{1}} END"
-    return call(at, sql, operands, BOOLEAN, exact=True)
+    return _connected(at, at.name, *(coerce(at.context, side, BOOLEAN) for side in (left, right)))
 
 
 @function("not", "!", text="(NOT {0})")

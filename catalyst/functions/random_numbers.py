@@ -4,7 +4,7 @@ import os
 
 from ..errors import analysis_error
 from ..expressions import Expr, Ordinal
-from ..types import DOUBLE, INT, LONG, NULL, DataType, IntegralType, NumericType
+from ..types import DOUBLE, INT, LONG, NULL, DecimalType, IntegralType, NumericType
 from .building import call, kernel_call
 from .coercion import coerce, expect, mismatch, unexpected, wider_without_strings
 from .constants import constant_value
@@ -48,7 +48,10 @@ def uniform(at: Invocation, low: Expr, high: Expr, seed: Expr | None = None) -> 
     for end in ends:
         if not end.is_constant:
             raise mismatch("NON_FOLDABLE_INPUT", f"`{end.text}` must be a constant.", at)
-    kind: DataType = wider_without_strings(at.context, ends[0].type, ends[1].type) or DOUBLE
+    types = [end.type for end in ends]
+    if any(isinstance(kind, DecimalType) for kind in types):
+        types = [kind for kind in types if not isinstance(kind, IntegralType)]
+    kind = wider_without_strings(at.context, types[0], types[-1]) or DOUBLE
     sql = "{1} + ({2} - {1}) * {0}"
     args = [uniform_fraction(at, seed), *(coerce(at.context, end, DOUBLE) for end in ends)]
     return call(at, f"trunc({sql})" if isinstance(kind, IntegralType) else sql, args, kind)

@@ -51,6 +51,11 @@ def _round_decimal(at: Invocation, how: str, value: Expr, places: int) -> Expr:
     sql = "{0}"  # DuckDB's cast rounds half up.
     if places < kind.scale and (how != "round" or places < 0):
         digits = _rounded_digits(how, unscaled(sql, kind), kind.scale - places, max(-places, 0))
+        if whole + scale > MAX_PRECISION:
+            message = "%s has more than 38 digits when it is rounded."
+            failure = fail("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", message, "{0}")
+            check = f"CASE WHEN abs(all_) >= {10**MAX_PRECISION} THEN {failure} ELSE all_ END"
+            digits = f"invoke(lambda all_: {check}, {digits})"
         sql = rescaled(digits, result)
     return call(at, sql, (value,), result, nullable=True)
 
