@@ -92,20 +92,18 @@ def _combine(at: Invocation, symbol: str, left: Expr, right: Expr, *, tried: boo
     return call(at, sql, (left, right), kind, nullable=tried or None, exact=True, fold=fold)
 
 
-def _divisor(at: Invocation, left: Expr, right: Expr, condition: str, *, tried: bool) -> Expr:
-    """`right`, but never zero: that is null, or in ANSI mode an error unless `left` is null."""
-    known = literal_of(right)
-    if known is not None and known.value != 0:
-        return right
-    if tried or not at.ansi:
-        return call(at, "nullif({0}, 0)", (right,), right.type, nullable=True, operator="divisor")
-    way_out = "try_divide" if condition == "DIVIDE_BY_ZERO" else "try_mod"
-    failure = fail(condition, f"Division by zero. Use `{way_out}` to get NULL instead.")
-    args: tuple[Expr, ...] = (right,)
-    if left.nullable:
-        args, failure = (right, left), f"CASE WHEN {{1}} IS NOT NULL THEN {failure} END"
-    sql = f"CASE WHEN {{0}} = 0 THEN {failure} ELSE {{0}} END"
-    return call(at, sql, args, right.type, operator="divisor")
+def _unless_by_zero(at: Invocation, division: Call, condition: str, *, tried: bool = False) -> Call:
+    """A zero divisor gives null, or in ANSI mode an error unless the dividend is null."""
+    divisor = literal_of(division.args[1])
+    if divisor is not None and divisor.value != 0:
+        return division
+    by_zero = "NULL"
+    if at.ansi and not tried:
+        way_out = "try_divide" if condition == "DIVIDE_BY_ZERO" else "try_mod"
+        failure = fail(condition, f"Division by zero. Use `{way_out}` to get NULL instead.")
+        by_zero = f"CASE WHEN {{0}} IS NOT NULL THEN {failure} END"
+    sql = f"CASE WHEN {{1}} = 0 THEN {by_zero} ELSE {division.sql} END"
+    return division.changed(sql=sql, fold=None)
 
 
 def _divide(at: Invocation, left: Expr, right: Expr, *, tried: bool) -> Expr:
@@ -116,12 +114,15 @@ def _divide(at: Invocation, left: Expr, right: Expr, *, tried: bool) -> Expr:
     ):
         left, right = coerce(at.context, left, DOUBLE), coerce(at.context, right, DOUBLE)
     left, right = _numbers(at, left, right)
-    right = _divisor(at, left, right, "DIVIDE_BY_ZERO", tried=tried)
     if isinstance(left.type, DecimalType) and isinstance(right.type, DecimalType):
         result = decimals.quotient_type(left.type, right.type)
-        return decimals.divide_exactly(at, left, right, result, raises=at.ansi and not tried)
-    fold = null_safe(operator.truediv)
-    return call(at, "{0} / {1}", (left, right), DOUBLE, nullable=True, exact=True, fold=fold)
+        quotient = decimals.divide_exactly(at, left, right, result, raises=at.ansi and not tried)
+    else:
+        fold = null_safe(operator.truediv)
+        quotient = call(
+            at, "{0} / {1}", (left, right), DOUBLE, nullable=True, exact=True, fold=fold
+        )
+    return _unless_by_zero(at, quotient, "DIVIDE_BY_ZERO", tried=tried)
 
 
 @function("+", "-", "*", "/", text=_operator_text)
@@ -164,8 +165,11 @@ def _remainder_text(at: Invocation, args: Sequence[Expr]) -> str:
 
 @function("%", "mod", "try_mod", "pmod", text=_remainder_text)
 def remainder(at: Invocation, left: Expr, right: Expr) -> Expr:
-    left, right = _numbers(at, left, right)
-    right = _divisor(at, left, right, "REMAINDER_BY_ZERO", tried=at.name == "try_mod")
+    rest = _remainder(at, *_numbers(at, left, right))
+    return _unless_by_zero(at, rest, "REMAINDER_BY_ZERO", tried=at.name == "try_mod")
+
+
+def _remainder(at: Invocation, left: Expr, right: Expr) -> Call:
     if isinstance(left.type, DecimalType):
         return decimals.remainder(at, "pmod" if at.name == "pmod" else "%", left, right)
     sql = "{0} % {1}"
@@ -179,11 +183,14 @@ def remainder(at: Invocation, left: Expr, right: Expr) -> Expr:
 
 @function("div", text="({0} div {1})")
 def divide_whole(at: Invocation, left: Expr, right: Expr) -> Expr:
+    return _unless_by_zero(at, _whole_quotient(at, left, right), "DIVIDE_BY_ZERO")
+
+
+def _whole_quotient(at: Invocation, left: Expr, right: Expr) -> Call:
     context = at.context
     left, right = with_strings_read(context, left, right)
     if decimal_types(left, right):
         left, right = _numbers(at, left, right)
-        right = _divisor(at, left, right, "DIVIDE_BY_ZERO", tried=False)
         return decimals.divide_whole(at, left, right)
     left, right = (
         coerce(context, e, LONG) if isinstance(e.type, IntegralType) else e for e in (left, right)
@@ -193,7 +200,6 @@ def divide_whole(at: Invocation, left: Expr, right: Expr) -> Expr:
     if kind is None or not (kind == LONG or isinstance(kind, AnsiIntervalType)):
         raise wrong_operands(at, left, right)
     left, right = coerce(context, left, kind), coerce(context, right, kind)
-    right = _divisor(at, left, right, "DIVIDE_BY_ZERO", tried=False)
     sql = "CAST({0} AS BIGINT) // {1}" if at.ansi else wrapped("CAST({0} AS HUGEINT) // {1}", LONG)
     return call(at, sql, (left, right), LONG, nullable=True)
 

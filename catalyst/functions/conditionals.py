@@ -75,7 +75,12 @@ def nvl2(at: Invocation, tested: Expr, then: Expr, otherwise: Expr) -> Expr:
 
 @function("nullif")
 def null_if(at: Invocation, value: Expr, other: Expr) -> Expr:
-    return case(at, compare(at, "=", value, other), null_of(value.type), value)
+    test = compare(at, "=", value, other)
+    if test.children[0] is not value:
+        return case(at, test, null_of(value.type), value)
+    # One mention of the value keeps nested calls from doubling at each level.
+    sql = "CASE WHEN {0} = {1} THEN NULL ELSE {0} END"
+    return call(at, sql, test.children, value.type, nullable=True, exact=True)
 
 
 @function("nullifzero")
