@@ -28,6 +28,7 @@ from .coercion import coerce, expect, unexpected
 from .constants import constant_value
 from .intervals import DAY_TIME, combine_intervals
 from .operands import wrong_operands
+from .patterns import WEEKDAYS
 from .registry import OWN_TEXT, Invocation, function
 from .rowwise import literal_of, null_safe
 from .time_text import DAY_US, SECOND_US
@@ -45,7 +46,6 @@ _UNIT_MICROS = {
     "MILLISECOND": 1000,
     "MICROSECOND": 1,
 }
-_WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
 
 
 def _months_later(day: dt.date, months: int) -> dt.date:
@@ -68,11 +68,13 @@ def _add_months(at: Invocation, symbol: str, start: Expr, months: Expr) -> Expr:
     return call(at, sql, (start, months), start.type, exact=True)
 
 
-def _add_micros(at: Invocation, symbol: str, start: Expr, micros: Expr) -> Expr:
-    """Whole days move the wall clock, and the rest moves the instant."""
+def _add_micros(
+    at: Invocation, symbol: str, start: Expr, micros: Expr, *, by_days: bool = True
+) -> Expr:
+    """With `by_days`, whole days move the wall clock, and only the rest moves the instant."""
     kind, known = start.type, literal_of(micros)
     base, rest, fold = "{0}", "{1}", None
-    if is_steady(at.context, kind) or (known and abs(known.value or 0) < DAY_US):
+    if not by_days or is_steady(at.context, kind) or (known and abs(known.value or 0) < DAY_US):
         fold = null_safe(lambda moment, count: _in_range(moment + _SIGNS[symbol] * count))
     else:
         move = f"(clock_ {symbol} to_days(CAST({{1}} // {DAY_US} AS INTEGER)))"
@@ -133,6 +135,11 @@ def datetime_plus(at: Invocation, left: Expr, right: Expr) -> Expr:
     at = Invocation("+", at.context, at.origin)
     if _are_intervals(left, right):
         return combine_intervals(at, "+", left, right)
+    if NULL in (left.type, right.type):
+        left, right = (
+            coerce(at.context, side, DAY_TIME) if side.type == NULL else side
+            for side in (left, right)
+        )
     for family in (DayTimeIntervalType, YearMonthIntervalType):
         for start, by in ((left, right), (right, left)):
             if isinstance(by.type, family):
@@ -144,9 +151,9 @@ def datetime_plus(at: Invocation, left: Expr, right: Expr) -> Expr:
 
 
 def _no_sum(at: Invocation, left: Expr, right: Expr) -> Exception:
-    if left.type == NULL or (at.ansi and left.type == STRING):
+    if at.ansi and left.type == STRING:
         left = coerce(at.context, left, right.type)
-    if right.type == NULL or (at.ansi and right.type == STRING):
+    if at.ansi and right.type == STRING:
         right = coerce(at.context, right, left.type)
     return wrong_operands(at, left, right)
 
@@ -162,7 +169,8 @@ def datetime_minus(at: Invocation, left: Expr, right: Expr) -> Expr:
     if left.type in _TIMESTAMPS or right.type in _TIMESTAMPS:
         sql = "epoch_us({0}) - epoch_us({1})"
         return call(at, sql, _wall_clocks(at, left, right), DAY_TIME, exact=True).changed(text=text)
-    if right.type == DATE or (at.ansi and (left.type, right.type) == (DATE, STRING)):
+    reads_as_date = right.type == NULL or (at.ansi and right.type == STRING)
+    if right.type == DATE or (left.type == DATE and reads_as_date):
         days = [expect(at, side, DATE) for side in (left, right)]
         fold = null_safe(lambda end, start: (end - start).days * DAY_US)
         return call(at, f"({{0}} - {{1}}) * {DAY_US}", days, _DAYS, fold=fold).changed(text=text)
@@ -172,11 +180,15 @@ def datetime_minus(at: Invocation, left: Expr, right: Expr) -> Expr:
 
 
 def _wall_clocks(at: Invocation, *values: Expr) -> list[Expr]:
+    for value in values:
+        if value.type == STRING and not at.ansi:
+            raise unexpected(at, value, TIMESTAMP, TIMESTAMP_NTZ)
     kind = TIMESTAMP_NTZ if any(value.type == TIMESTAMP_NTZ for value in values) else TIMESTAMP
     return [on_wall_clock(at, expect(at, value, kind)) for value in values]
 
 
-@function("date_add", "dateadd", "date_sub")
+@function("dateadd", text="date_add({0}, {1})")
+@function("date_add", "date_sub")
 def date_add(at: Invocation, day: Expr, count: Expr) -> Expr:
     symbol = "-" if at.name == "date_sub" else "+"
     return _add_days(at, symbol, expect(at, day, DATE), _day_count(at, count))
@@ -202,7 +214,7 @@ def last_day(at: Invocation, day: Expr) -> Expr:
 def next_day(at: Invocation, day: Expr, weekday: Expr) -> Expr:
     cases = " ".join(
         f"WHEN '{spelling}' THEN {number}"
-        for number, name in enumerate(_WEEKDAYS, 1)
+        for number, name in enumerate(map(str.upper, WEEKDAYS), 1)
         for spelling in (name[:2], name[:3], name)
     )
     if at.ansi:
@@ -261,7 +273,7 @@ def timestampadd(at: Invocation, unit: Expr, count: Expr, start: Expr) -> Expr:
     amount = call(at, sql, (count,), INT if name in _UNIT_MONTHS else LONG)
     if name in _UNIT_MONTHS:
         return _add_months(at, "+", start, amount)
-    return _add_micros(at, "+", start, amount)
+    return _add_micros(at, "+", start, amount, by_days=size >= DAY_US)
 
 
 @function("timestampdiff", "timestamp_diff", text="timestampdiff({0}, {1}, {2})")

@@ -5,6 +5,7 @@ import functools
 import re
 
 from ..context import Context
+from ..errors import DateTimeException
 from .building import in_template
 
 _DAY_US = 86_400_000_000
@@ -52,6 +53,15 @@ def find_zone(zone: str) -> dt.tzinfo | None:
         return zoneinfo.ZoneInfo(_SHORT_NAMES.get(zone, zone))
     except (KeyError, ValueError, OSError):
         return None
+
+
+def required_zone(zone: str) -> dt.tzinfo:
+    """The same, but an unknown name is an error."""
+    rules = find_zone(zone)
+    if rules is None:
+        message = f"'{zone}' is not a time zone, such as 'Europe/Paris' or '+01:00'."
+        raise DateTimeException("INVALID_TIMEZONE", message)
+    return rules
 
 
 def to_wall_clock(context: Context, sql: str, zone: str | None = None) -> str:
