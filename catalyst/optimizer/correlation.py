@@ -17,6 +17,7 @@ from ..expressions import (
     Has,
     Literal,
     Outer,
+    SortKey,
     WindowCall,
     alias,
     references_of,
@@ -27,10 +28,13 @@ from ..predicates import all_of, choose, compare, conjuncts, is_not_null
 from ..syntax import JoinKind
 from ..types import LONG
 from .renumbering import renumbered
+from .row_order import is_sorted, with_position
 
 # The value of each outer column, by its id.
 Bindings = Mapping[int, Expr]
 
+# The rows of each outer value keep their order among the others', which is all that `first` needs.
+_LIFTABLE = (plans.Filter, plans.Project, plans.Aggregate, plans.Sort, plans.Numbered)
 _ZERO_ON_NO_ROWS = {"count", "count_star", "count_if", "approx_count_distinct", "regr_count"}
 
 
@@ -80,7 +84,7 @@ def _lift(plan: Plan, *, top: bool = False) -> tuple[Plan, list[Expr]] | None:
         return plan, []
     if isinstance(plan, plans.Join):
         return _lift_from_join(plan)
-    if not isinstance(plan, plans.Filter | plans.Project | plans.Aggregate | plans.Sort):
+    if not isinstance(plan, _LIFTABLE):
         return None
     lifted = _lift(plan.child)
     if lifted is None or (_reads_outer(plan) and not isinstance(plan, plans.Filter)):
@@ -101,7 +105,7 @@ def _lift(plan: Plan, *, top: bool = False) -> tuple[Plan, list[Expr]] | None:
             ), conditions
         case plans.Aggregate():
             return _lift_from_aggregate(plan, child, conditions) if plan.keys or top else None
-    return child, conditions
+    return plan.with_children([child]), conditions
 
 
 def _lift_from_join(join: plans.Join) -> tuple[Plan, list[Expr]] | None:
@@ -163,10 +167,8 @@ class _Domain:
             return self._union(plan)
         if isinstance(plan, plans.Limit):
             return self._limit(plan)
-        if isinstance(plan, plans.Numbered | plans.Recursion):
-            raise unsupported(
-                "a correlated subquery that is recursive, or that depends on the order of rows"
-            )
+        if isinstance(plan, plans.Recursion):
+            raise unsupported("a correlated subquery that is recursive")
         child, columns = self.push(plan.children[0])
         result = plan.with_children([child]).map_expressions(lambda expr: bound(expr, columns))
         own = tuple(columns.values())
@@ -181,7 +183,7 @@ class _Domain:
                 result = result.map_expressions(
                     lambda call: call.map_children(lambda w: _within(w, own))
                 )
-            case plans.Sort() | plans.Repartition():
+            case plans.Repartition():
                 result = child
         return result, columns
 
@@ -236,21 +238,22 @@ class _Domain:
         if isinstance(source, plans.Project):
             return self.push(source.with_children([limit.with_children([source.child])]))
         child, columns = self.push(source)
-        order = (
-            tuple([bound(key, columns) for key in source.keys])
-            if isinstance(source, plans.Sort)
-            else ()
-        )
+        order: tuple[SortKey, ...] = ()
+        if isinstance(child, plans.Sort):
+            order, child = child.keys, child.child
+        elif is_sorted(child):
+            child, order = with_position(child)
         call = AggregateCall(
             "row_number", (), LONG, nullable=False, needs_window=True, text="row_number()"
         )
-        number = alias(WindowCall(call, tuple(columns.values()), order, None), "row")  # type: ignore[arg-type]
+        number = alias(WindowCall(call, tuple(columns.values()), order, None), "row")
         conditions = [compare(">", number.attribute, Literal(limit.offset, LONG))]
         if limit.count is not None:
             conditions.append(
                 compare("<=", number.attribute, Literal(limit.offset + limit.count, LONG))
             )
-        return plans.Filter(all_of(conditions), plans.Window((number,), child)), columns
+        kept = plans.Filter(all_of(conditions), plans.Window((number,), child))
+        return plans.Sort((SortKey(number.attribute),), kept) if order else kept, columns
 
 
 def _within(window: Expr, columns: tuple[Attribute, ...]) -> Expr:

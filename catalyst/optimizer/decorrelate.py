@@ -23,7 +23,7 @@ from ..syntax import JoinKind
 from ..types import BOOLEAN
 from .correlation import bound, is_correlated, joinable, or_no_rows
 from .renumbering import renumbered
-from .row_order import number_rows
+from .row_order import is_sorted, number_rows, with_position
 from .rules import rule
 
 _ONE_ROW_GUARD = "CASE WHEN {1} > 1 THEN %s ELSE {0} END" % fail(  # noqa: UP031
@@ -43,7 +43,9 @@ def decorrelate(plan: Plan) -> Plan:
 def _without_subqueries(plan: Plan) -> Plan:
     if not any(expr.flags & Has.SUBQUERY for expr in plan.expressions):
         return plan
-    if isinstance(plan, plans.Filter):
+    if isinstance(plan, plans.Filter | plans.Project) and is_sorted(plan.child):
+        result = _keeping_order(plan)
+    elif isinstance(plan, plans.Filter):
         result = _filter(plan)
     elif isinstance(plan, plans.Join):
         result = _join_condition(plan)
@@ -51,6 +53,15 @@ def _without_subqueries(plan: Plan) -> Plan:
         joins = _Joins(plan.children[0])
         result = plan.map_expressions(joins.replace).with_children([joins.plan])
     return result if result.output == plan.output else plans.Project(plan.output, result)
+
+
+def _keeping_order(plan: plans.Filter | plans.Project) -> Plan:
+    """A join mixes the rows, so they are sorted again after it."""
+    numbered, order = with_position(plan.child)
+    if isinstance(plan, plans.Filter):
+        return plans.Sort(order, _filter(plans.Filter(plan.condition, numbered)))
+    joins = _Joins(numbered)
+    return plan.map_expressions(joins.replace).with_children([plans.Sort(order, joins.plan)])
 
 
 def _plain_join(join: plans.Join) -> Plan:

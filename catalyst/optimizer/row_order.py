@@ -38,6 +38,19 @@ def in_order(plan: Plan) -> Plan | None:
     return None
 
 
+def is_sorted(plan: Plan) -> bool:
+    """Whether the rows are in an order that the query has asked for."""
+    while isinstance(plan, _KEEPING_ORDER) and not isinstance(plan, plans.Union):
+        plan = plan.child
+    return isinstance(plan, plans.Sort) and plan.total
+
+
+def with_position(plan: Plan) -> tuple[Plan, tuple[SortKey, ...]]:
+    """The plan with one more column, and the keys that bring its rows back into their order."""
+    ordinal = new_column("ordinal", LONG, False)
+    return plans.Numbered(ordinal, plan), (SortKey(ordinal),)
+
+
 def _in_some_fixed_order(plan: Plan) -> Plan:
     """Ids and random numbers must fall to the same rows whenever the plan is run."""
     keys = tuple([SortKey(column) for column in plan.output if not contains(column.type, MapType)])
