@@ -27,6 +27,10 @@ class Source(Protocol):
     @property
     def schema(self) -> StructType: ...
 
+    @property
+    def is_stored(self) -> bool:
+        """Whether reading it twice runs no user code, and gives the same rows."""
+
     def describe(self) -> str: ...
 
     def row_count(self, scan: "Scan") -> float:

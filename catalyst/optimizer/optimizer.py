@@ -19,6 +19,7 @@ from .push_limits import push_limits
 from .push_semi_joins import push_semi_joins
 from .renumbering import renumbered
 from .reorder_joins import reorder_joins
+from .restrict_aggregates import restrict_aggregates
 from .row_order import number_rows
 from .rules import Rule
 
@@ -27,6 +28,7 @@ _RESHAPING: tuple[Rule, ...] = (
     factor_disjunctions,
     push_filters,
     drop_sorts,
+    restrict_aggregates,
     reorder_joins,
     push_semi_joins,
     prune_columns,

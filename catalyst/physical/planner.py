@@ -124,12 +124,22 @@ class Planner:
     def _window(self, plan: plans.Window, child: Fragment) -> Fragment:
         windows = [call.child for call in plan.calls if isinstance(call.child, WindowCall)]
         # DuckDB refuses a guard in a window's keys, so they are computed first.
-        keys = list({key: None for w in windows for key in (*w.partition, *[each.child for each in w.order])})
+        keys = list(
+            {
+                key: None
+                for w in windows
+                for key in (*w.partition, *[each.child for each in w.order])
+            }
+        )
         child, columns = with_columns(child, keys)
         column_of: dict[Expr, Expr] = dict(zip(keys, columns, strict=True))
         together = self._together(child, [column_of[key] for key in windows[0].partition])
         result = together.then(plan.map_expressions(lambda call: call.rewrite(column_of.get)))
-        return result if result.plan.output == plan.output else result.then(plans.Project(plan.output, result.plan))
+        return (
+            result
+            if result.plan.output == plan.output
+            else result.then(plans.Project(plan.output, result.plan))
+        )
 
     def _limit(self, plan: plans.Limit) -> Fragment:
         """Each task keeps only what could be wanted; under a sort, that is a top-k."""

@@ -112,6 +112,8 @@ def _selected(positions: Sequence[int], batches: Iterator[Any]) -> Iterator[Any]
 class BatchRdd(Readable):
     """User code makes the rows, so a rerun may not give the same."""
 
+    is_stored = False
+
     def __init__(self, batches: RDD[Any], schema: StructType) -> None:
         self.schema = schema
         self._batches = batches

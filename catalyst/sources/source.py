@@ -30,6 +30,7 @@ class Readable:
     """A `plans.Source` that can give its rows."""
 
     schema: StructType
+    is_stored = True
 
     def describe(self) -> str:
         """Its name in a plan."""
