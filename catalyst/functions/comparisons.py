@@ -154,8 +154,9 @@ def is_in(at: Invocation, value: Expr, *options: Expr) -> Expr:
         raise different_types(at, types)
     args = _in_one_type(at.context, (value, *options), kind)
     require_ordering(args[0])
+    nullable = any(e.nullable or adds_nulls(e.type, kind) for e in (value, *options))
     listed = ", ".join(f"{{{position}}}" for position in range(1, len(args)))
-    return call(at, f"{{0}} IN ({listed})", args, BOOLEAN, exact=True)
+    return call(at, f"{{0}} IN ({listed})", args, BOOLEAN, nullable=nullable, exact=True)
 
 
 def _can_fail(expr: Expr) -> bool:

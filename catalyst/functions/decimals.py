@@ -6,9 +6,9 @@ DuckDB does the work where the digits fit in 38. A kernel takes the rows where t
 import functools
 from decimal import Decimal
 
-from ..codegen.values import duck_type
+from ..codegen.values import duck_type, render_literal
 from ..errors import ArithmeticException
-from ..expressions import Call, Expr
+from ..expressions import Call, Expr, Literal
 from ..types import LONG, DecimalType
 from .cast_steps import OUT_OF_RANGE
 from .numeric import (
@@ -115,8 +115,7 @@ def multiply(at: Invocation, left: Expr, right: Expr, *, raises: bool) -> Call:
     sql: str | None = "{0} * {1}"
     too_large = None
     if max(one.precision, other.precision) <= NARROW_PRECISION < digits:
-        # DuckDB would stay in 64 bits, and overflow.
-        sql = f"CAST({{0}} AS DECIMAL({NARROW_PRECISION + 1},{one.scale})) * {{1}}"
+        sql = _product_of_narrow(one, other, result)
     if scale > MAX_PRECISION:
         sql = None
     elif digits > MAX_PRECISION and (result.scale < scale or not raises):
@@ -126,6 +125,23 @@ def multiply(at: Invocation, left: Expr, right: Expr, *, raises: bool) -> Call:
         shortcut = _product_without_zeros(one, other, result)
         return product.changed(sql=f"CASE {shortcut} ELSE {product.sql} END")
     return product
+
+
+def _product_of_narrow(one: DecimalType, other: DecimalType, result: DecimalType) -> str:
+    """DuckDB multiplies these in 64 bits, which is quick but overflows unless they are small.
+
+    It drops the test wherever a file's statistics settle it.
+    """
+    half = NARROW_PRECISION // 2
+    first = min(one.precision, max(half, NARROW_PRECISION - other.precision))
+    tests = []
+    for position, (kind, digits) in enumerate(((one, first), (other, NARROW_PRECISION - first))):
+        if kind.precision > digits:
+            limit = render_literal(Literal(Decimal(1).scaleb(digits - kind.scale), kind))
+            tests.append(f"{{{position}}} > -{limit} AND {{{position}}} < {limit}")
+    narrow = f"CAST({{0}} * {{1}} AS {duck_type(result)})"
+    wide = f"CAST({{0}} AS DECIMAL({NARROW_PRECISION + 1},{one.scale})) * {{1}}"
+    return f"CASE WHEN {' AND '.join(tests)} THEN {narrow} ELSE {wide} END"
 
 
 def _product_without_zeros(one: DecimalType, other: DecimalType, result: DecimalType) -> str:

@@ -42,7 +42,7 @@ def random_decimal(chance, precision, scale):
     return Decimal(chance.choice([1, -1]) * (number or 1)).scaleb(-scale, WIDE)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(40))
 def test_decimal_arithmetic_is_exact_until_it_is_rounded_half_up(session, seed):
     chance = random.Random(seed)
     precisions = [chance.choice([1, 4, 9, 10, 17, 18, 19, 28, 37, 38, 38]) for _ in "vw"]
