@@ -47,6 +47,7 @@ from .cast_parsing import from_string
 from .cast_printing import Printer
 from .cast_steps import Casting, Mode, Recipe
 from .registry import Invocation, function
+from .special_dates import spelled_out
 
 _Kinds = type | tuple[type, ...]
 _Rule = tuple[_Kinds, _Kinds, Callable[[Casting], Recipe]]
@@ -207,7 +208,7 @@ def converted(
 ) -> Call:
     """A cast that is allowed. Its operator is `cast` only if it is DuckDB's own and cannot fail."""
     casting = Casting(context, expr.type, to, mode)
-    args: tuple[Expr, ...] = (expr,)
+    args: tuple[Expr, ...] = (spelled_out(context, expr, to),)
     if _is_nested(expr.type, to):
         recipe, lambdas = _nested(casting, origin)
         args += lambdas

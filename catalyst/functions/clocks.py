@@ -1,10 +1,14 @@
 """What the date and time functions share: wall clocks, and arithmetic that rounds down."""
 
+import datetime as dt
+
 from ..context import Context
-from ..expressions import Expr
-from ..types import TIMESTAMP, TIMESTAMP_NTZ, DataType
+from ..expressions import Expr, Literal
+from ..types import DATE, TIMESTAMP, TIMESTAMP_NTZ, DataType
 from .coercion import coerce, expect
 from .registry import Invocation
+from .rowwise import literal_of
+from .time_text import DAY_US, EPOCH
 from .zones import fixed_offset_us, from_wall_clock, to_wall_clock
 
 EPOCH_DATE = "DATE '1970-01-01'"
@@ -24,6 +28,22 @@ def on_wall_clock(at: Invocation, value: Expr) -> Expr:
 def is_steady(context: Context, kind: DataType) -> bool:
     """Whether all the days of a type of timestamp have 24 hours."""
     return kind != TIMESTAMP or fixed_offset_us(context.zone) is not None
+
+
+def day_starting_at(context: Context, moment: Expr) -> Literal | None:
+    """The date that compares with other dates as a constant timestamp does, if one surely does."""
+    known = literal_of(moment)
+    if known is None or known.value is None or known.type not in (TIMESTAMP, TIMESTAMP_NTZ):
+        return None
+    offset = fixed_offset_us(context.zone) if known.type == TIMESTAMP else 0
+    days, rest = divmod(known.value + (offset or 0), DAY_US)
+    if (
+        offset is None
+        or rest
+        or not dt.date.min - EPOCH <= dt.timedelta(days) <= dt.date.max - EPOCH
+    ):
+        return None
+    return Literal(EPOCH + dt.timedelta(days), DATE, text=moment.text)
 
 
 def from_micros(sql: str, kind: DataType) -> str:

@@ -8,6 +8,7 @@ from ..context import Context
 from ..expressions import Call, Expr, Literal
 from ..types import (
     BOOLEAN,
+    DATE,
     DOUBLE,
     NULL,
     STRING,
@@ -19,6 +20,7 @@ from ..types import (
 )
 from .building import call
 from .casts import adds_nulls
+from .clocks import day_starting_at
 from .coercion import (
     coerce,
     common_type,
@@ -82,6 +84,12 @@ def _in_one_type(context: Context, exprs: Sequence[Expr], kind: DataType) -> lis
     """
     cast = [e if same_shape(e.type, kind) else coerce(context, e, kind) for e in exprs]
     columns = [expr for expr in exprs if not expr.is_constant]
+    if len(columns) == 1 and columns[0].type == DATE and kind != DATE:
+        days = [
+            old if old is columns[0] else day_starting_at(context, new)
+            for old, new in zip(exprs, cast, strict=True)
+        ]
+        return [each for each in days if each is not None] if all(days) else cast
     exact_types = IntegralType | DecimalType
     if len(columns) != 1 or not isinstance(kind, exact_types):
         return cast

@@ -94,7 +94,7 @@ def _interval_field(at: Invocation, name: str, source: Expr, kind: AnsiIntervalT
 
 
 def _extract_text(at: Invocation, args: Sequence[Expr]) -> str:
-    return f"{at.name}({args[0].text}{' FROM' if at.name == 'extract' else ','} {args[1].text})"
+    return f"{at.name}({args[0].text}{',' if at.name == 'date_part' else ' FROM'} {args[1].text})"
 
 
 @function("extract", "date_part", "datepart", text=_extract_text)
