@@ -1,0 +1,44 @@
+"""A scan reads files as they were when they were listed, or it fails."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from ...api.files.paths import InputFile
+from ..errors import SparkRuntimeException
+
+_READ_AGAIN = "Make the DataFrame again to read the files that are there now."
+# DuckDB does not always name the file in which it finds damage.
+_DAMAGE = re.compile(r"parquet|TProtocolException|decompress|snappy|zstd|gzip|corrupt", re.I)
+
+
+class FileScanText(str):
+    """The DuckDB text of a partition, with the files that it reads."""
+
+    files: Sequence[InputFile] = ()
+
+
+def check_unchanged(files: Iterable[InputFile]) -> None:
+    """Raise if any file is gone or has been written to."""
+    for path, size, modified_ns in files:
+        try:
+            info = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            message = f"{path} no longer exists, or this machine cannot see it. {_READ_AGAIN}"
+            raise SparkRuntimeException("FAILED_READ_FILE.FILE_NOT_EXIST", message) from None
+        if info.st_size != size or info.st_mtime_ns != modified_ns:
+            message = f"{path} has changed since it was listed. {_READ_AGAIN}"
+            raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message)
+
+
+def damage_in(files: Sequence[InputFile], text: str) -> SparkRuntimeException | None:
+    """The error for DuckDB's text, if that blames one of the files."""
+    named = [file for file in files if file.path in text]
+    if not named and not (files and _DAMAGE.search(text)):
+        return None
+    suspects = named or files
+    others = f" or one of {len(suspects) - 1} other files" if len(suspects) > 1 else ""
+    return SparkRuntimeException(
+        "FAILED_READ_FILE.NO_HINT",
+        f"Cannot read {suspects[0].path}{others}: {text.splitlines()[0][:500]}",
+    )
