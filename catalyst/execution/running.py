@@ -8,10 +8,12 @@ import duckdb
 import pyarrow as pa
 
 from ...actors.task_env import TaskEnv
+from ...api.files.paths import InputFile
 from ...configs.units import MIB
 from ...errors import SparkException
 from ...storage.scratch import new_file
 from ..codegen.statements import Statement
+from ..sources.file_checks import FileScanText, check_unchanged, damage_in
 from ..types import DataType
 from . import database
 from .layout import arrow_schema, conformed
@@ -53,6 +55,8 @@ def run_statement(
     env: TaskEnv,
 ) -> Iterator[Any]:
     """The batches of the statement's result."""
+    files = [file for rows, _ in given if isinstance(rows, FileScanText) for file in rows.files]
+    check_unchanged(files)
     memory = _memory(env, work_bytes)
     connection = database.connect()
     env.on_close(connection.close)
@@ -90,11 +94,13 @@ def run_statement(
         exact = reader.schema.equals(schema)
         for batch in reader:
             yield batch if exact else conformed(batch, schema)
+        check_unchanged(files)
     except (duckdb.Error, OSError, pa.ArrowException) as error:
         for stream in streams:
             if stream.error:
                 raise stream.error from None
-        raise _explained(error, statement) from None
+        check_unchanged(files)
+        raise _explained(error, statement, files) from None
     finally:
         connection.close()
 
@@ -126,7 +132,7 @@ def _draining(batches: list[Any]) -> Iterator[Any]:
         yield batches.pop()
 
 
-def _explained(error: Exception, statement: Statement) -> Exception:
+def _explained(error: Exception, statement: Statement, files: Sequence[InputFile]) -> Exception:
     text = str(error)
     if known := translate(text, statement.origins):
         return known
@@ -134,4 +140,4 @@ def _explained(error: Exception, statement: Statement) -> Exception:
         return SparkException(
             f"The query needs more than spark.executor.memory allows: {text.splitlines()[0]}"
         )
-    return SparkException(text[:2000])
+    return damage_in(files, text) or SparkException(text[:2000])

@@ -9,7 +9,10 @@ from ..errors import SparkRuntimeException
 
 _READ_AGAIN = "Make the DataFrame again to read the files that are there now."
 # DuckDB does not always name the file in which it finds damage.
-_DAMAGE = re.compile(r"parquet|TProtocolException|decompress|snappy|zstd|gzip|corrupt", re.I)
+_DAMAGE = re.compile(
+    r"Parquet file|in parquet read|TProtocolException|GZIP (block|stream)|Corrupted file|"
+    r"don't know what type|invalid TType|Out of buffer|bit width too large|Variable-length int"
+)
 
 
 class FileScanText(str):
@@ -33,6 +36,10 @@ def check_unchanged(files: Iterable[InputFile]) -> None:
 
 def damage_in(files: Sequence[InputFile], text: str) -> SparkRuntimeException | None:
     """The error for DuckDB's text, if that blames one of the files."""
+    if text.startswith(("Binder Error", "Parser Error")) or (
+        text.startswith("IO Error") and "enough bytes" not in text  # A retry may get further.
+    ):
+        return None
     named = [file for file in files if file.path in text]
     if not named and not (files and _DAMAGE.search(text)):
         return None

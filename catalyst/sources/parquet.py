@@ -120,7 +120,8 @@ class ParquetTable(Readable):
         return "FileScan parquet"
 
     def row_count(self, scan: Scan) -> float:
-        return self._rows_per_byte * self._left(self._pruner.folders(scan))[1]
+        # Of all folders: the optimizer applies the partition filters to this, like any other.
+        return self._rows
 
     def facts(self, position: int) -> ColumnFacts:
         if position not in self._facts:
@@ -192,9 +193,9 @@ class ParquetTable(Readable):
         return sample
 
     @functools.cached_property
-    def _rows_per_byte(self) -> float:
+    def _rows(self) -> float:
         rows: int = sum(group.num_rows for _, _, groups in self._sample for group in groups)
-        return rows / max(sum(file.size for file, _, _ in self._sample), 1)
+        return rows * self._left(None)[1] / max(sum(file.size for file, _, _ in self._sample), 1)
 
     def _stored_facts(self, position: int) -> ColumnFacts:
         field, chunks = self.schema[position], []
@@ -202,13 +203,11 @@ class ParquetTable(Readable):
             stored = self._columns(layout).stored(field.name)
             if isinstance(stored, Stored) and stored.kind == field.dataType:
                 chunks += [group.column(stored.leaf) for group in groups]
-        return column_facts(field.dataType, chunks, self._rows_per_byte * self._left(None)[1])
+        return column_facts(field.dataType, chunks, self._rows)
 
     def _key_facts(self, position: int) -> ColumnFacts:
-        # No bounds: `row_count` has left out the other folders already.
-        return ColumnFacts(
-            distinct=len({row[self._slots[position]] for row in self._values.values()})
-        )
+        values = {row[self._slots[position]].value for row in self._values.values()} - {None}
+        return ColumnFacts(min(values, default=None), max(values, default=None), len(values))
 
 
 def _path_text(path: str) -> str:

@@ -6,7 +6,7 @@ from .. import types as t
 from ..codegen.values import duck_type, quote
 from ..context import Context
 from ..errors import SparkRuntimeException
-from .parquet_footers import Layout, Stored
+from .parquet_footers import Layout, Stored, Unwrapped
 
 # DuckDB gives these a type of its own, which casts exactly to Spark's.
 _CAST_FORMS = {"Unsigned", "Enum", "JSON", "UUID", "BSON", "Float16"}
@@ -72,7 +72,9 @@ class Columns:
             return self._struct(value, stored, wanted, name, depth)
         elif isinstance(stored, t.ArrayType) and isinstance(wanted, t.ArrayType):
             element = inner(item, 0)
-            return value if element == item else f"list_transform({value}, lambda {item}: {element})"
+            return (
+                value if element == item else f"list_transform({value}, lambda {item}: {element})"
+            )
         elif isinstance(stored, t.MapType) and isinstance(wanted, t.MapType):
             own = [f"struct_extract_at({item}, {side + 1})" for side in (0, 1)]
             entry = [inner(text, side) for side, text in enumerate(own)]
@@ -88,17 +90,18 @@ class Columns:
     def _struct(
         self, value: str, stored: t.StructType, wanted: t.StructType, name: str, depth: int
     ) -> str:
-        parts = []
+        parts, is_bare = [], isinstance(stored, Unwrapped)
         for field in wanted:
             path = f"{name}.{field.name}"
             at = self._only(find_field(self._context, stored.fields, field.name), path)
             if at is None:
                 parts.append(_null(field.dataType))
             else:
-                own = f"struct_extract_at({value}, {at + 1})"
+                own = value if is_bare else f"struct_extract_at({value}, {at + 1})"
                 parts.append(self._convert(own, stored[at].dataType, field.dataType, path, depth))
         listed = ", ".join(f"f{n} := {part}" for n, part in enumerate(parts or [_null(t.INT)]))
-        return f"CASE WHEN {value} IS NOT NULL THEN struct_pack({listed}) END"
+        packed = f"struct_pack({listed})"
+        return packed if is_bare else f"CASE WHEN {value} IS NOT NULL THEN {packed} END"
 
 
 def _null(kind: t.DataType) -> str:
@@ -147,8 +150,10 @@ def _widened(value: str, kind: t.DataType, wanted: t.DataType) -> str | None:
 
 
 def _timestamp(value: str, stored: Stored, wanted: t.DataType, name: str) -> str | None:
-    if wanted == t.LONG and stored.form == "Nanos":
-        return f"epoch_ns({value})"
+    if stored.form == "Nanos":
+        value = f"CAST({value} AS TIMESTAMP_NS)"
+        if wanted == t.LONG:
+            return f"epoch_ns({value})"
     if not isinstance(wanted, _TIMESTAMPS):
         return None
     if stored.form == "Timestamp" and stored.kind == wanted and not stored.old_calendar:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import json
-from collections.abc import Iterator
+from collections import deque
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -61,6 +61,10 @@ class Stored(t.DataType):
         return self.kind.simpleString() if self.kind else self.form
 
 
+class Unwrapped(t.StructType):
+    """A repeated struct of one field in an old-style list. DuckDB gives just that field."""
+
+
 class Layout:
     """The columns of a file. Files that have the same share one, and are scanned together."""
 
@@ -69,9 +73,10 @@ class Layout:
         self.path = path
         self._notes = metadata.metadata or {}
         old = _old_calendar(self._notes)
-        leaves = (_stored(metadata.schema.column(n), n, old) for n in range(metadata.num_columns))
+        columns = map(metadata.schema.column, range(metadata.num_columns))
+        leaves = deque((each.path, _stored(each, n, old)) for n, each in enumerate(columns))
         self.fields = [
-            t.StructField(field.name, _tree(field.type, leaves))
+            t.StructField(field.name, _tree(field, leaves))
             for field in metadata.schema.to_arrow_schema()
         ]
 
@@ -197,16 +202,22 @@ def _stored(column: Any, leaf: int, old_calendar: tuple[bool, bool]) -> Stored:
     return Stored(kind, form, leaf, is_old)
 
 
-def _tree(arrow_type: Any, leaves: Iterator[Stored]) -> t.DataType:
+def _tree(field: Any, leaves: deque[tuple[str, Stored]]) -> t.DataType:
     """Arrow gives the nesting. The leaves are Parquet's: Spark ignores Arrow's notes on them."""
-    arrow_type = getattr(arrow_type, "storage_type", arrow_type)
-    if pa.types.is_map(arrow_type):
-        return t.MapType(_tree(arrow_type.key_type, leaves), _tree(arrow_type.item_type, leaves))
-    if pa.types.is_struct(arrow_type):
-        return t.StructType([t.StructField(f.name, _tree(f.type, leaves)) for f in arrow_type])
-    if arrow_type.num_fields:
-        return t.ArrayType(_tree(arrow_type.value_type, leaves))
-    return next(leaves)
+    kind = getattr(field.type, "storage_type", field.type)
+    if pa.types.is_map(kind):
+        return t.MapType(_tree(kind.key_field, leaves), _tree(kind.item_field, leaves))
+    if pa.types.is_struct(kind):
+        return t.StructType([t.StructField(each.name, _tree(each, leaves)) for each in kind])
+    if not kind.num_fields:
+        return leaves.popleft()[1]
+    item, path = kind.value_field, leaves[0][0]
+    element = _tree(item, leaves)
+    if isinstance(element, t.StructType) and len(element) == 1 and not item.nullable:
+        is_two_level = f"{field.name}.{item.name}.{element[0].name}" in path
+        if is_two_level or item.name == field.name:
+            element = Unwrapped(element.fields)
+    return t.ArrayType(element)
 
 
 def merged(context: Context, left: t.DataType, right: t.DataType, name: str = "") -> t.DataType:
