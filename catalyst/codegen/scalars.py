@@ -20,11 +20,14 @@ from ..expressions import (
     Variable,
     WindowCall,
 )
+from ..predicates import cannot_raise, choose
 from .values import duck_type, render_literal
 
 # A repeated argument that is longer than this is computed once, or nested templates would
 # grow exponentially. Shorter ones are cheaper to repeat.
 _MAX_REPEATED_CHARS = 400
+# The value of one operand that settles the result.
+_DECIDING = {"and": "false", "or": "true"}
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d+)\}")
 
 
@@ -32,6 +35,24 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d+)\}")
 def _repeated(template: str) -> tuple[int, ...]:
     uses = Counter(number for number in _PLACEHOLDER.findall(template) if number)
     return tuple(int(number) for number, count in uses.items() if count > 1)
+
+
+def _short_circuited(call: Call, args: list[str]) -> list[str]:
+    """DuckDB takes AND and OR apart, so an operand that raises carries its own guards."""
+    deciding, result = _DECIDING[call.operator], list(args)
+    for position, operand in enumerate(call.args):
+        if "error(" not in args[position]:
+            continue
+        earlier = zip(call.args[:position], args, strict=False)
+        guards = [
+            text
+            for each, text in earlier
+            if each.references & operand.references and "error(" not in text
+        ]
+        if guards:
+            settled = f"({f' {call.operator} '.join(guards)}) IS {deciding}"
+            result[position] = f"(CASE WHEN {settled} THEN {deciding} ELSE {args[position]} END)"
+    return result
 
 
 class Scalars:
@@ -74,6 +95,8 @@ class Scalars:
 
     def _call(self, call: Call, columns: Mapping[int, str]) -> str:
         args = [self.render(arg, columns) for arg in call.args]
+        if call.operator in _DECIDING:
+            args = _short_circuited(call, args)
         named = {}
         if call.kernel:
             named["kernel"] = self.kernels.setdefault(call.kernel, f"kernel{len(self.kernels)}_")
@@ -97,7 +120,15 @@ class Scalars:
         return text
 
     def _aggregate(self, call: AggregateCall, columns: Mapping[int, str]) -> str:
-        inside = ("DISTINCT " if call.distinct else "") + self.render_all(call.args, columns)
+        args = call.args
+        if condition := call.filter:  # DuckDB computes the arguments for all rows.
+            args = tuple(
+                [
+                    arg if arg.is_constant or cannot_raise(arg) else choose(condition, arg)
+                    for arg in args
+                ]
+            )
+        inside = ("DISTINCT " if call.distinct else "") + self.render_all(args, columns)
         if call.order:
             inside += f" ORDER BY {self.render_all(call.order, columns)}"
         text = f"{call.function}({inside}{' IGNORE NULLS' if call.ignore_nulls else ''})"

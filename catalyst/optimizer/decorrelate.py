@@ -22,6 +22,7 @@ from ..predicates import all_of, any_of, choose, compare, conjuncts, is_null, ne
 from ..syntax import JoinKind
 from ..types import BOOLEAN
 from .correlation import bound, is_correlated, joinable, or_no_rows
+from .push_filters import split_conditions
 from .renumbering import renumbered
 from .row_order import is_sorted, number_rows, with_position
 from .rules import rule
@@ -76,14 +77,14 @@ def _plain_join(join: plans.Join) -> Plan:
 def _filter(plan: plans.Filter) -> Plan:
     conditions = conjuncts(plan.condition)
     # These come first: a domain is a copy of the input, which must not be a bare cross product.
-    plain = [each for each in conditions if not each.has(Has.SUBQUERY)]
+    plain, later = split_conditions(conditions, lambda each: not each.has(Has.SUBQUERY))
     joins = _Joins(plans.Filter(all_of(plain), plan.child) if plain else plan.child)
-    for condition in conditions:
+    for condition in later:
         negated = isinstance(condition, Call) and condition.operator == "not"
         test = condition.children[0] if negated else condition
         if isinstance(test, Subquery) and test.kind is not SubqueryKind.SCALAR:
             joins.keep_rows(test, negated)
-        elif condition.has(Has.SUBQUERY):
+        else:
             replaced = joins.replace(condition)
             joins.plan = plans.Filter(replaced, joins.plan)
     return joins.plan

@@ -1,5 +1,7 @@
 """Computes what does not depend on the rows, and drops conditions that are always true."""
 
+from operator import eq, ge, gt, le, lt
+
 from .. import plans
 from ..expressions import FALSE, TRUE, Call, Expr, Literal
 from ..functions.constants import fold_one
@@ -7,6 +9,8 @@ from ..plans import Plan
 from ..predicates import all_of, any_of
 from ..types import BOOLEAN
 from .rules import rule
+
+_COMPARISONS = {"=": eq, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 @rule()
@@ -34,6 +38,11 @@ def _simplified(expr: Expr) -> Expr:
             return decisive
         if neutral in expr.args:
             return connect([arg for arg in expr.args if arg != neutral])
+    elif expr.operator in _COMPARISONS:
+        left, right = (arg.value if isinstance(arg, Literal) else None for arg in expr.args)
+        # Not floats, whose NaN Python orders in another way.
+        if isinstance(left, int | str) and type(left) is type(right):
+            return Literal(_COMPARISONS[expr.operator](left, right), BOOLEAN, text=expr.text)
     elif expr.operator == "not":
         (inner,) = expr.args
         if isinstance(inner, Literal):

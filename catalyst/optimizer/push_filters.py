@@ -30,7 +30,7 @@ def _filtered(plan: Plan, conditions: Sequence[Expr]) -> Plan:
     return plans.Filter(all_of(dict.fromkeys(conditions)), plan) if conditions else plan
 
 
-def _split(
+def split_conditions(
     conditions: Sequence[Expr], can_pass: Callable[[Expr], bool]
 ) -> tuple[list[Expr], list[Expr]]:
     """Those that pass and those that stay. One that can raise never overtakes its guard."""
@@ -67,23 +67,23 @@ def _pushed(plan: Plan, conditions: list[Expr]) -> Plan:
             definitions = {
                 item.attribute.id: item.child for item in items if isinstance(item, Alias)
             }
-            passing, staying = _split(
+            passing, staying = split_conditions(
                 conditions,
                 lambda each: each.substitute(definitions).size <= max(_MAX_SIZE, each.size),
             )
         case plans.Aggregate(keys) if keys:
             definitions = {key.attribute.id: key.child for key in keys if isinstance(key, Alias)}
             ids = {key.attribute.id for key in keys}
-            passing, staying = _split(conditions, lambda each: each.references <= ids)
+            passing, staying = split_conditions(conditions, lambda each: each.references <= ids)
         case plans.Window(calls):
             window = calls[0].child
             assert isinstance(window, WindowCall)
             ids = {
                 key.id for key in window.partition if isinstance(key, Attribute) and _is_exact(key)
             }
-            passing, staying = _split(conditions, lambda each: each.references <= ids)
+            passing, staying = split_conditions(conditions, lambda each: each.references <= ids)
         case plans.Generate() | plans.Sort() | plans.Repartition():
-            passing, staying = _split(
+            passing, staying = split_conditions(
                 conditions, lambda each: each.references <= plan.children[0].ids
             )
         case _:
@@ -121,17 +121,17 @@ def _into_join(join: plans.Join, above: list[Expr]) -> Plan:
     to_right: list[Expr] = []
     # A condition above may go to a side that is never padded with nulls.
     if kind is JoinKind.RIGHT:
-        to_right, above = _split(above, lambda each: each.references <= right_ids)
+        to_right, above = split_conditions(above, lambda each: each.references <= right_ids)
     elif kind is not JoinKind.FULL:
-        to_left, above = _split(above, lambda each: each.references <= left_ids)
+        to_left, above = split_conditions(above, lambda each: each.references <= left_ids)
     # The join's own may go to a side whose unmatched rows are dropped.
     drops_left = kind in (JoinKind.INNER, JoinKind.RIGHT, JoinKind.SEMI)
     drops_right = kind not in (JoinKind.RIGHT, JoinKind.FULL, JoinKind.IN_MARK)
     if drops_left:
-        passing, own = _split(own, lambda each: each.references <= left_ids)
+        passing, own = split_conditions(own, lambda each: each.references <= left_ids)
         to_left += [*passing, *_implied(own, left_ids)]
     if drops_right:
-        passing, own = _split(own, lambda each: each.references <= right_ids)
+        passing, own = split_conditions(own, lambda each: each.references <= right_ids)
         to_right += [*passing, *_implied(own, right_ids)]
     keys = [key for key in join_keys(own, left_ids, right_ids)[0] if _is_exact(key.left)]
     from_left = _carried(to_left, [(key.left, key.right) for key in keys]) if drops_right else []
