@@ -20,6 +20,7 @@ from ..expressions import (
     Variable,
     WindowCall,
 )
+from ..predicates import all_of, conjuncts, is_not_null
 from .values import duck_type, render_literal
 
 # A repeated argument that is longer than this is computed once, or nested templates would
@@ -61,6 +62,9 @@ class Scalars:
                 return f"lambda {parameters}: {self.render(expr.body, columns)}"
             case SortKey():
                 return f"{self.render(expr.child, columns)} {expr.direction}"
+            case AggregateCall(ignore_nulls=True):  # DuckDB takes those words only over a window.
+                known = all_of([*conjuncts(expr.filter), is_not_null(expr.args[0])])
+                return self.render(expr.changed(ignore_nulls=False, filter=known), columns)
             case AggregateCall():
                 return f"CAST({self._aggregate(expr, columns)} AS {duck_type(expr.type)})"
             case WindowCall():

@@ -9,7 +9,6 @@ from ..types import (
     NULL,
     ArrayType,
     IntegralType,
-    LongType,
     MapType,
     NullType,
     StringType,
@@ -18,7 +17,7 @@ from ..types import (
 from .building import call, fail, null_of
 from .coercion import coerce, expect
 from .constants import folded
-from .nested import array_type, as_array, lossless_type, wrong_type
+from .nested import array_type, as_position, shared_type, wrong_type
 from .registry import Invocation, function
 
 ZERO_INDEX = fail("INVALID_INDEX_OF_ZERO", "Positions start at 1, or at -1 from the end, not at 0.")
@@ -101,18 +100,22 @@ def _map_value(at: Invocation, mapping: Expr, key: Expr) -> Expr:
     return call(at, sql, [mapping, key], mapping.type.valueType, nullable=True)
 
 
-def with_key(at: Invocation, mapping: Expr, key: Expr) -> tuple[Expr, Expr]:
+def with_key(
+    at: Invocation, mapping: Expr, key: Expr, *, widens_decimals: bool = False
+) -> tuple[Expr, Expr]:
     """A map and a key to look for, both with the wider of their key types."""
     kind = mapping.type
     assert isinstance(kind, MapType)
-    common = lossless_type(at, kind.keyType, key.type, "MAP_FUNCTION_DIFF_TYPES")
+    common = shared_type(
+        at, kind.keyType, key.type, "MAP_FUNCTION_DIFF_TYPES", widens_decimals=widens_decimals
+    )
     widened = MapType(common, kind.valueType, kind.valueContainsNull)
     return coerce(at.context, mapping, widened), coerce(at.context, key, common)
 
 
 @function("get")
 def _get(at: Invocation, array: Expr, index: Expr) -> Expr:
-    return _from_zero(at, as_array(at, array)[0], expect(at, index, INT), strict=False)
+    return _from_zero(at, array, expect(at, index, INT), strict=False)
 
 
 @function("element_at", "try_element_at")
@@ -120,9 +123,7 @@ def _element_at(at: Invocation, child: Expr, key: Expr) -> Expr:
     if isinstance(child.type, MapType):
         return _map_value(at, *with_key(at, child, key))
     kind = array_type(at, child)
-    if not isinstance(key.type, IntegralType | NullType) or isinstance(key.type, LongType):
-        raise wrong_type(at, key, "an INT as the position in an array")
-    index = folded(coerce(at.context, key, LONG))
+    index = folded(as_position(at, key))
     strict = at.ansi and at.name == "element_at"
     guards = ""
     if not isinstance(index, Literal) or index.value == 0:

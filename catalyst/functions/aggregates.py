@@ -108,11 +108,10 @@ def _extreme_by(at: Invocation, value: Expr, key: Expr, count: Expr | None = Non
     "any_value",
     "last",
     "last_value",
-    text=lambda at, args: f"{at.name}({args[0].text})",
+    text=lambda at, args: f"{at.name}({'DISTINCT ' if at.distinct else ''}{args[0].text})",
     options=["ignore_nulls", "distinct"],
 )
 def _first(at: Invocation, value: Expr, ignore_nulls: Expr = FALSE) -> Expr:
-    refuse_distinct(at)
     if not isinstance(ignore_nulls.type, BooleanType):
         raise wrong_type(at, ignore_nulls, "true or false as its second argument")
     skips = at.ignore_nulls or constant_value(ignore_nulls, "Whether to ignore nulls")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..errors import unsupported
 from ..expressions import TRUE, Attribute, Call, Expr
 from ..types import (
     BOOLEAN,
@@ -23,17 +24,20 @@ from .constants import constant_value
 from .nested import (
     array_type,
     as_array,
+    as_position,
+    different_types,
+    exactly,
     is_nested,
-    lossless_type,
     mismatch,
     ordering_lambda,
     packed,
     require_comparable,
+    shared_type,
     slots,
     unless_null,
     wrong_type,
 )
-from .registry import Invocation, function
+from .registry import Invocation, apply, function
 
 _HAS_NULL = "list_count({0}) < len({0})"
 
@@ -71,7 +75,13 @@ def _size(at: Invocation, child: Expr) -> Expr:
 def _with_element(at: Invocation, array: Expr, value: Expr) -> tuple[Expr, Expr, ArrayType]:
     """An array and a value, both with the wider of their element types."""
     kind = array_type(at, array)
-    element = lossless_type(at, kind.elementType, value.type, "ARRAY_FUNCTION_DIFF_TYPES")
+    element = shared_type(
+        at,
+        kind.elementType,
+        value.type,
+        "ARRAY_FUNCTION_DIFF_TYPES",
+        widens_decimals=at.name == "array_contains",
+    )
     kind = ArrayType(element, kind.containsNull)
     return coerce(at.context, array, kind), coerce(at.context, value, element), kind
 
@@ -95,6 +105,8 @@ def _array_contains(at: Invocation, array: Expr, value: Expr) -> Expr:
 
 @function("array_position")
 def _array_position(at: Invocation, array: Expr, value: Expr) -> Expr:
+    if isinstance(array.type, NullType):
+        raise mismatch(at, "NULL_TYPE", "cannot take a NULL that has no type")
     args = _searched(at, array, value)[:2]
     return call(at, unless_null(args, "coalesce(list_position({0}, {1}), 0)"), args, LONG)
 
@@ -116,7 +128,7 @@ def _array_append(at: Invocation, array: Expr, value: Expr) -> Expr:
 @function("array_insert")
 def _array_insert(at: Invocation, array: Expr, position: Expr, value: Expr) -> Expr:
     array, value, kind = _with_element(at, array, value)
-    args = [array, coerce(at.context, expect(at, position, INT), LONG), value]
+    args = [array, as_position(at, position), value]
     # A position beyond either end is reached by adding nulls.
     padding = "list_resize({0}[1:0], abs({1}) - len({0}) - 1)"
     sql = (
@@ -147,8 +159,10 @@ def _array_compact(at: Invocation, array: Expr) -> Expr:
 
 
 def _two_sets(at: Invocation, left: Expr, right: Expr) -> tuple[list[Expr], ArrayType, ArrayType]:
-    first, second = array_type(at, left), array_type(at, right)
-    element = lossless_type(at, first.elementType, second.elementType, "BINARY_ARRAY_DIFF_TYPES")
+    first, second = left.type, right.type
+    if not (isinstance(first, ArrayType) and isinstance(second, ArrayType)):
+        raise different_types(at, "BINARY_ARRAY_DIFF_TYPES", [first, second])
+    element = shared_type(at, first.elementType, second.elementType, "BINARY_ARRAY_DIFF_TYPES")
     require_comparable(at, element)
     first, second = ArrayType(element, first.containsNull), ArrayType(element, second.containsNull)
     return [coerce(at.context, left, first), coerce(at.context, right, second)], first, second
@@ -235,6 +249,15 @@ def _array_extreme(at: Invocation, array: Expr) -> Expr:
     return call(at, sql, [array], kind.elementType, nullable=True)
 
 
+@function("shuffle", text="shuffle({0})")
+def _shuffle(at: Invocation, array: Expr, seed: Expr | None = None) -> Expr:
+    if seed is not None:
+        raise unsupported("`shuffle` with a seed", at.origin)
+    keys = "list_transform({0}, lambda e_, i_: hash(hash({1}) // 2 + CAST(i_ AS UBIGINT)))"
+    args = [array, apply(at.context, "rand")]
+    return call(at, f"list_select({{0}}, list_grade_up({keys}))", args, array_type(at, array))
+
+
 @function("slice")
 def _slice(at: Invocation, array: Expr, start: Expr, length: Expr) -> Expr:
     array, kind = as_array(at, array)
@@ -252,7 +275,7 @@ def _slice(at: Invocation, array: Expr, start: Expr, length: Expr) -> Expr:
 
 @function("array_repeat")
 def _array_repeat(at: Invocation, value: Expr, count: Expr) -> Expr:
-    args = [value, expect(at, count, INT)]
+    args = [value, exactly(at, count, INT)]
     kind = ArrayType(value.type, value.nullable)
     return call(at, "repeat([{0}], {1})", args, kind, nullable=args[1].nullable)
 
@@ -263,7 +286,7 @@ def _array_join(at: Invocation, array: Expr, separator: Expr, for_null: Expr | N
     if is_nested(kind.elementType):
         raise wrong_type(at, array, "an array of strings")
     args = [coerce(at.context, array, ArrayType(STRING, kind.containsNull))]
-    args += [expect(at, each, STRING) for each in (separator, for_null) if each is not None]
+    args += [exactly(at, each, STRING) for each in (separator, for_null) if each is not None]
     # The separator of DuckDB's own function must be a constant.
     piece = "{1} || e_" if for_null is None else "{1} || coalesce(e_, {2})"
     joined = f"list_aggregate(list_transform({{0}}, lambda e_: {piece}), 'string_agg', '')"
@@ -280,7 +303,8 @@ def _zipped_name(array: Expr, position: int) -> str:
 
 
 @function("arrays_zip")
-def _arrays_zip(at: Invocation, *arrays: Expr) -> Expr:
+def _arrays_zip(at: Invocation, *given: Expr) -> Expr:
+    arrays = [as_array(at, each)[0] for each in given]
     fields = [
         StructField(_zipped_name(array, position), array_type(at, array).elementType)
         for position, array in enumerate(arrays)

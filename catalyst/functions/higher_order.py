@@ -15,10 +15,10 @@ from .maps import checked_map
 from .nested import (
     UNUSED_DEPTH,
     array_type,
-    lossless_type,
     map_type,
     mismatch,
     packed,
+    shared_type,
     unless_null,
     wrong_type,
 )
@@ -230,7 +230,9 @@ def _transform_values(at: Invocation, mapping: Expr, given: Expr) -> Expr:
 @function("map_zip_with", text=OWN_TEXT)
 def _map_zip_with(at: Invocation, left: Expr, right: Expr, given: Expr) -> Expr:
     one, other = map_type(at, left), map_type(at, right)
-    key = lossless_type(at, one.keyType, other.keyType, "MAP_ZIP_WITH_DIFF_TYPES")
+    key = shared_type(
+        at, one.keyType, other.keyType, "MAP_ZIP_WITH_DIFF_TYPES", widens_decimals=True
+    )
     each = _bind(at, given, (key, False), (one.valueType, True), (other.valueType, True))
     left = coerce(at.context, left, MapType(key, one.valueType, one.valueContainsNull))
     right = coerce(at.context, right, MapType(key, other.valueType, other.valueContainsNull))

@@ -172,8 +172,7 @@ def _schema(at: Invocation, schema: Expr) -> DataType:
 @function("from_json", text="from_json({0})")
 def _from_json(at: Invocation, text: Expr, schema: Expr, given: Expr | None = None) -> Expr:
     kind = _schema(at, schema)
-    unused = [option for each, (option, _) in _PATTERNS.items() if not contains(kind, each)]
-    known = ("mode", "allowsinglequotes", "columnnameofcorruptrecord", "timezone", *unused)
+    known = ("mode", "allowsinglequotes", "columnnameofcorruptrecord", *_TIME_OPTIONS)
     options = _options(at, given, known)
     mode = options.get("mode", "PERMISSIVE").upper()
     if mode == "DROPMALFORMED":
@@ -184,7 +183,10 @@ def _from_json(at: Invocation, text: Expr, schema: Expr, given: Expr | None = No
         if kind.fields[position].dataType != STRING:
             raise analysis_error("INVALID_CORRUPT_RECORD_TYPE", f"`{corrupt}` must be a STRING.")
     quotes = _is_on(options, "allowsinglequotes")
-    reader = RecordReader(kind, _zone(at, options), quotes, mode == "FAILFAST", position)
+    patterns = tuple(
+        (each(), options[name]) for each, (name, _) in _PATTERNS.items() if name in options
+    )
+    reader = RecordReader(kind, _zone(at, options), patterns, quotes, mode == "FAILFAST", position)
     return python_call(at, reader, [expect(at, text, STRING)], kind)
 
 

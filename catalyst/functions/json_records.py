@@ -36,7 +36,8 @@ from ..types import (
 )
 from .json_text import BLANKS, MALFORMED, as_text, parse
 from .numeric import MAX_PRECISION, as_decimal, bounds, to_decimal, to_single
-from .time_text import SECOND_US, parse_date, parse_timestamp
+from .pattern_reading import read_timestamp
+from .time_text import DAY_US, SECOND_US, parse_date, parse_timestamp
 
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "+Infinity": math.inf, "+INF": math.inf}
 _NOT_FINITE |= {"-Infinity": -math.inf, "-INF": -math.inf}
@@ -53,6 +54,8 @@ class RecordReader:
 
     kind: DataType
     zone: str
+    # The pattern of each type of date or timestamp that has been given one.
+    patterns: tuple[tuple[DataType, str], ...]
     single_quotes: bool
     fails_fast: bool
     # The position of the field that gets the text of a faulty record.
@@ -115,7 +118,15 @@ class RecordReader:
             return self._from_string(value, kind)
         return _from_number(value, kind) if isinstance(value, int | float | Decimal) else None
 
+    def _by_pattern(self, text: str, kind: DataType, pattern: str) -> int | None:
+        zone = self.zone if isinstance(kind, TimestampType) else None
+        micros = read_timestamp(zone, False, text, pattern)
+        return micros // DAY_US if micros is not None and isinstance(kind, DateType) else micros
+
     def _from_string(self, text: str, kind: DataType) -> Any:
+        for each, pattern in self.patterns:
+            if each == kind:
+                return self._by_pattern(text, kind, pattern)
         match kind:
             case FloatType() | DoubleType():
                 return _NOT_FINITE.get(text)
@@ -166,7 +177,8 @@ def _inferred(value: Any) -> DataType:
         case str():
             return STRING
         case list():
-            return ArrayType(functools.reduce(_merged, map(_inferred, value), NULL))
+            types: list[DataType] = [NULL, *map(_inferred, value)]
+            return ArrayType(functools.reduce(_merged, types))
         case tuple():
             return _struct_of([StructField(key, _inferred(part)) for key, part in value])
     return DOUBLE

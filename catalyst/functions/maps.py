@@ -20,11 +20,13 @@ from ..types import (
 from .access import with_key
 from .arrays import make_array
 from .building import call, fail
-from .coercion import coerce, common_type, expect, unify
+from .coercion import coerce, common_type, unify
 from .nested import (
     UNUSED_DEPTH,
     array_type,
+    as_map,
     different_types,
+    exactly,
     map_type,
     mismatch,
     packed,
@@ -84,17 +86,19 @@ def _map_from_entries(at: Invocation, entries: Expr) -> Expr:
 
 @function("map_keys")
 def _map_keys(at: Invocation, mapping: Expr) -> Expr:
-    return call(at, "map_keys({0})", [mapping], ArrayType(map_type(at, mapping).keyType))
+    mapping, kind = as_map(at, mapping)
+    return call(at, "map_keys({0})", [mapping], ArrayType(kind.keyType))
 
 
 @function("map_values")
 def _map_values(at: Invocation, mapping: Expr) -> Expr:
-    return call(at, "map_values({0})", [mapping], ArrayType(map_type(at, mapping).valueType))
+    mapping, kind = as_map(at, mapping)
+    return call(at, "map_values({0})", [mapping], ArrayType(kind.valueType))
 
 
 @function("map_entries")
 def _map_entries(at: Invocation, mapping: Expr) -> Expr:
-    kind = map_type(at, mapping)
+    mapping, kind = as_map(at, mapping)
     key = StructField("key", kind.keyType, False)
     value = StructField("value", kind.valueType, kind.valueContainsNull)
     entry = packed(["struct_extract(e_, 'key')", "struct_extract(e_, 'value')"])
@@ -107,13 +111,21 @@ def _map_contains_key(at: Invocation, mapping: Expr, key: Expr) -> Expr:
     if isinstance(mapping.type, NullType) or isinstance(key.type, NullType):
         raise mismatch(at, "NULL_TYPE", "cannot take a NULL that has no type")
     map_type(at, mapping)
-    return call(at, "map_contains({0}, {1})", with_key(at, mapping, key), BOOLEAN, nullable=True)
+    return call(
+        at,
+        "map_contains({0}, {1})",
+        with_key(at, mapping, key, widens_decimals=True),
+        BOOLEAN,
+        nullable=True,
+    )
 
 
 @function("map_concat")
 def _map_concat(at: Invocation, *maps: Expr) -> Expr:
     if not maps:
         return call(at, "map([], [])", [], MapType(STRING, STRING))
+    if not all(isinstance(each.type, MapType) for each in maps):
+        raise different_types(at, "MAP_CONCAT_DIFF_TYPES", [each.type for each in maps])
     args = unify(at, maps)
     entries = " || ".join(f"map_entries({place})" for place in slots(len(args)))
     return call(at, f"map_from_entries({entries})", args, map_type(at, args[0]))
@@ -129,7 +141,7 @@ def _str_to_map_text(at: Invocation, args: Sequence[Expr]) -> str:
 
 @function("str_to_map", text=_str_to_map_text)
 def _str_to_map(at: Invocation, text: Expr, between: Expr = _COMMA, within: Expr = _COLON) -> Expr:
-    args = [expect(at, each, STRING) for each in (text, between, within)]
+    args = [exactly(at, each, STRING) for each in (text, between, within)]
     pairs = apply(at.context, "split", args[0], args[1], origin=at.origin)
     pair = Variable(UNUSED_DEPTH, 0, STRING, False)
     halves = apply(at.context, "split", pair, args[2], Literal(2, INT), origin=at.origin)

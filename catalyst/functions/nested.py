@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from ..errors import AnalysisException, analysis_error
 from ..expressions import Expr, Lambda, Variable
 from ..types import (
+    BYTE,
+    INT,
+    LONG,
     NULL,
+    SHORT,
     ArrayType,
     DataType,
     MapType,
     NullType,
-    StringType,
     StructType,
     contains,
-    inner_types,
 )
-from .coercion import coerce, common_type, orderable
+from .coercion import coerce, orderable, tightest_type, wider_without_strings
 from .registry import Invocation
 
 # For a lambda that a builder makes: its parameters must not hide those of a query's own lambdas.
@@ -39,6 +41,20 @@ def different_types(at: Invocation, kind: str, types: Sequence[DataType]) -> Ana
     return mismatch(at, kind, f"cannot combine {names}")
 
 
+def exactly(at: Invocation, expr: Expr, kind: DataType) -> Expr:
+    """An argument that Spark does not cast, unless it is an untyped NULL."""
+    if expr.type not in (kind, NULL):
+        raise wrong_type(at, expr, kind.simpleString().upper())
+    return coerce(at.context, expr, kind)
+
+
+def as_position(at: Invocation, expr: Expr) -> Expr:
+    """A position in an array, as a BIGINT so that adding to it cannot overflow."""
+    if expr.type not in (BYTE, SHORT, INT):
+        raise wrong_type(at, expr, "an INT as the position in an array")
+    return coerce(at.context, expr, LONG)
+
+
 def array_type(at: Invocation, expr: Expr) -> ArrayType:
     """The type of an argument that must be an array."""
     if not isinstance(expr.type, ArrayType):
@@ -60,20 +76,22 @@ def as_array(at: Invocation, expr: Expr, element: DataType = NULL) -> tuple[Expr
     return expr, array_type(at, expr)
 
 
-def lossless_type(at: Invocation, left: DataType, right: DataType, failure: str) -> DataType:
-    """The common type of two, where text is not read as anything else."""
-    common = common_type(at.context, [left, right])
-    if common is None or _mixes_text(left, right):
+def as_map(at: Invocation, expr: Expr) -> tuple[Expr, MapType]:
+    """A map and its type. An untyped NULL counts as a map."""
+    if isinstance(expr.type, NullType):
+        expr = coerce(at.context, expr, MapType(NULL, NULL))
+    return expr, map_type(at, expr)
+
+
+def shared_type(
+    at: Invocation, left: DataType, right: DataType, failure: str, *, widens_decimals: bool = False
+) -> DataType:
+    """The type in which two values meet. Text is not read as anything else."""
+    find = wider_without_strings if widens_decimals else tightest_type
+    common = find(at.context, left, right)
+    if common is None:
         raise different_types(at, failure, [left, right])
     return common
-
-
-def _mixes_text(left: DataType, right: DataType) -> bool:
-    if isinstance(left, NullType) or isinstance(right, NullType):
-        return False
-    if isinstance(left, StringType) != isinstance(right, StringType):
-        return True
-    return any(map(_mixes_text, inner_types(left), inner_types(right)))
 
 
 def require_comparable(at: Invocation, data_type: DataType) -> None:

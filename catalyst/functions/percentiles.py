@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import IllegalArgumentException
-from ..expressions import AggregateCall, Expr, Literal, SortKey
+from ..errors import IllegalArgumentException, unsupported
+from ..expressions import AggregateCall, Call, Expr, Literal, SortKey
 from ..types import (
     DOUBLE,
     INT,
@@ -36,13 +36,20 @@ Fractions = float | tuple[float, ...]
 
 def _fractions(at: Invocation, expr: Expr) -> Fractions:
     many = isinstance(expr.type, ArrayType)
-    value = constant_value(expect(at, expr, ArrayType(DOUBLE) if many else DOUBLE), "A percentage")
-    values = (value or []) if many else [value]
-    if value is None or None in values:
+    if isinstance(expr, Call) and expr.operator == "array":
+        values = [constant_value(expect(at, each, DOUBLE), "A percentage") for each in expr.args]
+    else:
+        value = constant_value(
+            expect(at, expr, ArrayType(DOUBLE) if many else DOUBLE), "A percentage"
+        )
+        values = value if isinstance(value, list) else [value]
+    if not values:
+        raise unsupported(f"`{at.name}` with no percentages", at.origin)
+    if None in values:
         raise mismatch(at, "UNEXPECTED_NULL", "needs a percentage, not NULL")
     if not all(0 <= each <= 1 for each in values):
         raise mismatch(at, "VALUE_OUT_OF_RANGE", f"needs percentages from 0 to 1, not {expr.text}")
-    return tuple(values) if many else float(value)
+    return tuple(values) if many else float(values[0])
 
 
 def _shaped(fractions: Fractions, kind: DataType) -> DataType:
@@ -99,7 +106,9 @@ def _from_double(at: Invocation, result: Expr, kind: DataType) -> Expr:
 
 
 def _weighted(fractions: Fractions, rows: list[dict[str, Any]] | None) -> Any:
-    pairs = [(row["f0"], row["f1"]) for row in rows or () if row["f0"] is not None and row["f1"]]
+    pairs: list[tuple[float, int]] = [
+        (row["f0"], row["f1"]) for row in rows or () if row["f0"] is not None and row["f1"]
+    ]
     if any(count < 0 for _, count in pairs):
         message = "The frequencies of `percentile` cannot be negative."
         raise IllegalArgumentException("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", message)
@@ -109,7 +118,7 @@ def _weighted(fractions: Fractions, rows: list[dict[str, Any]] | None) -> Any:
     ends = list(itertools.accumulate(count for _, count in pairs))
 
     def at_fraction(fraction: float) -> float:
-        position = (ends[-1] - 1) * fraction
+        position: float = (ends[-1] - 1) * fraction
         below, above = math.floor(position), math.ceil(position)
         low, high = (float(pairs[bisect.bisect(ends, rank)][0]) for rank in (below, above))
         if below == above or low == high:

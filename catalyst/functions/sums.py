@@ -97,6 +97,11 @@ def _sum(at: Invocation, value: Expr) -> Expr:
     return total
 
 
+@function("product")
+def _product(at: Invocation, value: Expr) -> Expr:
+    return AggregateCall("product", (expect(at, value, DOUBLE),), DOUBLE, merge="product")
+
+
 @function("avg", "mean", "try_avg", options=DISTINCT)
 def average(at: Invocation, value: Expr) -> Expr:
     """The sum divided by the count."""
