@@ -141,6 +141,7 @@ def _product_of_narrow(one: DecimalType, other: DecimalType, result: DecimalType
             tests.append(f"{{{position}}} > -{limit} AND {{{position}}} < {limit}")
     narrow = f"CAST({{0}} * {{1}} AS {duck_type(result)})"
     wide = f"CAST({{0}} AS DECIMAL({NARROW_PRECISION + 1},{one.scale})) * {{1}}"
+    wide = f"CAST({wide} AS {duck_type(result)})"  # Else both branches take a third type first.
     return f"CASE WHEN {' AND '.join(tests)} THEN {narrow} ELSE {wide} END"
 
 
