@@ -41,7 +41,8 @@ RULES = {
         count("Project", 1),
     ),
     "flatten_unions": (
-        "SELECT * FROM range(1) UNION ALL (SELECT * FROM range(2) UNION ALL SELECT * FROM range(3))",
+        "SELECT * FROM range(1) UNION ALL (SELECT * FROM range(2) UNION ALL SELECT * FROM "
+        "range(3))",
         count("Union", 1),
     ),
     "factor_disjunctions": (
