@@ -16,7 +16,7 @@ from ..syntax import (
     WindowSpec,
 )
 from .atoms import AtomRules
-from .cursor import Parameters
+from .cursor import END, Parameters
 from .literals import string_literal
 
 T = TypeVar("T")
@@ -132,13 +132,11 @@ class CallRules(AtomRules):
 
     def _has_at_top(self, wanted: str) -> int:
         """How often a word is among the arguments, outside any parentheses and any CASE."""
-        count = depth = 0
-        for index in range(self._index, self._tokens_size):
-            word = self.words[index]
-            depth += (word in ("(", "CASE")) - (word == ")" or (word == "END" and depth > 0))
-            if depth < 0:
-                break
-            count += not depth and word == wanted
+        count, index, cases = 0, self._index, 0
+        while (word := self.words[index]) not in (")", END):
+            cases = max(cases + (word == "CASE") - (word == "END"), 0)
+            count += not cases and word == wanted
+            index = self.after_parentheses(index) if word == "(" else index + 1
         return count
 
     def argument(self) -> Term:

@@ -129,13 +129,10 @@ class RelationRules(TermRules):
         start = self.start
         self.expect("VALUES")
         rows = [fields_of(self.term())]
-        while self.word == "," and not self._is_table_after_comma():
+        while self.word == "," and self.peek() not in ("LATERAL", "VALUES"):
             self.take()
             rows.append(fields_of(self.term()))
         return self.aliased(Rows(tuple(rows), self.span(start)))
-
-    def _is_table_after_comma(self) -> bool:
-        return self.peek() in ("LATERAL", "VALUES")
 
     def aliased(self, query: Query, always: bool = False) -> Query:
         """The query under the alias that comes next, if one does."""

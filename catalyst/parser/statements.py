@@ -69,8 +69,6 @@ def _parse(text: str, rule: "Callable[[CommandRules], T]", parameters: Parameter
     try:
         with deep_recursion():
             result = rule(rules)
-    except RecursionError:
-        raise rules.error("FAILED_TO_PARSE_TOO_COMPLEX", "This is nested too deeply.") from None
     except ParseException as error:
         if error.place:
             raise
