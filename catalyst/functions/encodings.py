@@ -3,14 +3,14 @@
 import base64
 import re
 
-from ..errors import IllegalArgumentException, SparkRuntimeException
-from ..expressions import Expr, Literal
-from ..types import BINARY, STRING
-from .building import null_of
+from ..errors import IllegalArgumentException, SparkRuntimeException, unsupported
+from ..expressions import Call, Expr, Literal
+from ..types import BINARY, BOOLEAN, STRING
+from .building import call, fail, null_of
 from .coercion import expect, mismatch
 from .constants import constant_value
 from .registry import Invocation, function
-from .text_calls import by_row, known, text_of
+from .text_calls import by_row, known, text_of, text_or_bytes
 
 _BASE64 = "(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?"
 _CODECS = {
@@ -126,3 +126,42 @@ def to_binary(at: Invocation, value: Expr, style: Expr | None = None) -> Expr:
     convert = _bytes if at.name == "to_binary" else _bytes_or_null
     keeps_nulls = at.name == "to_binary" and name.lower() == "base64"
     return by_row(at, convert, args, BINARY, nullable=None if keeps_nulls else True)
+
+
+def _is_utf8(value: bytes | str) -> bool:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").encode() == value
+    if "\ufffd" in value:
+        # Invalid bytes were replaced by it when the string was made, so the answer is lost.
+        raise unsupported("validating a string that holds U+FFFD; validate its bytes")
+    return True
+
+
+def _unconverted(at: Invocation, value: Expr) -> Expr:
+    """The bytes that a string was cast from, if it was. The cast has replaced invalid ones."""
+    is_cast = isinstance(value, Call) and value.operator == "convert"
+    if is_cast and value.children[0].type == BINARY:
+        return value.children[0]
+    return text_or_bytes(at, value)
+
+
+@function("is_valid_utf8")
+def is_valid_utf8(at: Invocation, value: Expr) -> Expr:
+    return by_row(at, _is_utf8, [_unconverted(at, value)], BOOLEAN, nullable=True)
+
+
+@function("validate_utf8", "try_validate_utf8")
+def validate_utf8(at: Invocation, value: Expr) -> Expr:
+    invalid = fail("INVALID_UTF8_STRING", "A string is not valid UTF-8.")
+    otherwise = "NULL" if at.name == "try_validate_utf8" else invalid
+    sql = f"CASE WHEN {{0}} THEN {{1}} WHEN NOT {{0}} THEN {otherwise} END"
+    return call(at, sql, [is_valid_utf8(at, value), text_of(at, value)], STRING, nullable=True)
+
+
+def _repaired(value: bytes | str) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+@function("make_valid_utf8")
+def make_valid_utf8(at: Invocation, value: Expr) -> Expr:
+    return by_row(at, _repaired, [_unconverted(at, value)], STRING, nullable=True)

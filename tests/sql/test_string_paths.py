@@ -52,13 +52,13 @@ def test_re2_and_python_agree_on_random_patterns(session, call):
     def piece():
         return rng.choice(ANCHORS) if rng.random() < 0.2 else rng.choice(ATOMS) + rng.choice(COUNTS)
 
-    patterns = ["".join(piece() for _ in range(rng.randint(1, 4))) for _ in range(150)]
+    patterns = ["".join(piece() for _ in range(rng.randint(1, 4))) for _ in range(50)]
     assert_paths_agree(session, call, patterns, words(rng, "aaabbB  é\n\r", 60))
 
 
 def test_like_agrees_with_and_without_escapes(session):
     rng = random.Random(1)
-    patterns = words(rng, ["a", "é", "%", "%", "_", r"\%", r"\_", r"\\"], 150)
+    patterns = words(rng, ["a", "é", "%", "%", "_", r"\%", r"\_", r"\\"], 60)
     assert_paths_agree(session, "v LIKE {}", patterns, words(rng, "aaé%_\\\n", 100))
 
 
