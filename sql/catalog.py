@@ -75,11 +75,11 @@ class Catalog:
         if dbName and not is_global and not self.databaseExists(dbName):
             raise analysis_error("SCHEMA_NOT_FOUND", f"There is no database `{dbName}`.")
         shared = sorted(self._views.shared.items()) if is_global else []
-        views = [view for _, view in (*shared, *sorted(self._views.own.items()))]
+        views = (*shared, *sorted(self._views.own.items()))
         patterns = (pattern or "*").lower().split("|")
         return [
-            self._listed(view)
-            for view in views
+            self._listed(view)._replace(name=name)
+            for name, view in views
             if any(fnmatch.fnmatchcase(view.name.lower(), each) for each in patterns)
         ]
 

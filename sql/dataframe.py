@@ -277,4 +277,7 @@ class DataFrame:
     metadataColumn = refused("metadataColumn", "metadata columns")
     nearestByJoin = refused("nearestByJoin", "similarity joins")
     repartitionById = refused("repartitionById", "partitioning by number")
+    inputFiles = refused("inputFiles", "lists of a query's files")
+    sameSemantics = refused("sameSemantics", "comparing plans")
+    semanticHash = refused("semanticHash", "comparing plans")
     zip = refused("zip", "joins by position")

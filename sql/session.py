@@ -255,6 +255,9 @@ class SparkSession:
         raise lacking("user-defined functions")
 
     udtf = udf
+    addArtifact = addArtifacts = refused("addArtifact", "Spark Connect")
+    addTag = refused("addTag", "tags of a session (the SparkContext has `addJobTag`)")
+    interruptAll = refused("interruptAll", "tags of a session (the SparkContext cancels jobs)")
 
 
 def toDF(
