@@ -162,11 +162,6 @@ def grouping_id(*cols: ColumnOrName) -> Column:
     return call("grouping_id", *cols)
 
 
-def histogram_numeric(col: ColumnOrName, nBins: Column) -> Column:
-    """The centres and heights of some bins."""
-    return call("histogram_numeric", col, nBins)
-
-
 def kurtosis(col: ColumnOrName) -> Column:
     """The excess kurtosis."""
     return call("kurtosis", col)
@@ -339,3 +334,13 @@ sumDistinct = sum_distinct
 
 
 approxCountDistinct = approx_count_distinct
+
+
+def bitmap_construct_agg(col: ColumnOrName) -> Column:
+    """A bitmap with the bits at some positions set."""
+    return call("bitmap_construct_agg", col)
+
+
+def bitmap_or_agg(col: ColumnOrName) -> Column:
+    """The bits that any bitmap has."""
+    return call("bitmap_or_agg", col)

@@ -332,11 +332,6 @@ def timestamp_seconds(col: ColumnOrName) -> Column:
     return call("timestamp_seconds", col)
 
 
-def time_bucket(bucket_size: Column, ts: ColumnOrName, origin: Column | None = None) -> Column:
-    """The start of the interval of some size that a timestamp is in."""
-    return call("time_bucket", bucket_size, ts, origin)
-
-
 def to_date(col: ColumnOrName, format: str | None = None) -> Column:
     """The date that text spells, or that a timestamp is on."""
     return call("to_date", col, optional(format))
@@ -412,27 +407,6 @@ def weekday(col: ColumnOrName) -> Column:
 def weekofyear(col: ColumnOrName) -> Column:
     """The week of the year, as ISO 8601 counts it."""
     return call("weekofyear", col)
-
-
-def window(
-    timeColumn: ColumnOrName,
-    windowDuration: str,
-    slideDuration: str | None = None,
-    startTime: str | None = None,
-) -> Column:
-    """The windows of time that a timestamp is in."""
-    return call(
-        "window",
-        timeColumn,
-        lit(windowDuration),
-        lit(slideDuration or windowDuration),
-        optional(startTime),
-    )
-
-
-def window_time(windowColumn: ColumnOrName) -> Column:
-    """The last instant of a window of time."""
-    return call("window_time", windowColumn)
 
 
 def year(col: ColumnOrName) -> Column:

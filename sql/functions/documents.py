@@ -29,18 +29,6 @@ def schema_of_json(json: Column | str, options: Mapping[str, str] | None = None)
     return call("schema_of_json", lit(json), as_map(options))
 
 
-def from_csv(
-    col: ColumnOrName, schema: Column | str, options: Mapping[str, str] | None = None
-) -> Column:
-    """The struct that a line of CSV spells."""
-    return call("from_csv", col, lit(schema), as_map(options))
-
-
-def to_csv(col: ColumnOrName, options: Mapping[str, str] | None = None) -> Column:
-    """A struct as a line of CSV."""
-    return call("to_csv", col, as_map(options))
-
-
 def get_json_object(col: ColumnOrName, path: str) -> Column:
     """The part of JSON text at a path such as `$.a[0]`."""
     return call("get_json_object", col, lit(path))

@@ -284,11 +284,6 @@ def try_subtract(left: ColumnOrName, right: ColumnOrName) -> Column:
     return call("try_subtract", left, right)
 
 
-def unhex(col: ColumnOrName) -> Column:
-    """The bytes that hexadecimal digits spell."""
-    return call("unhex", col)
-
-
 def uniform(
     min: Column | int | float, max: Column | int | float, seed: Column | int | None = None
 ) -> Column:
@@ -321,6 +316,21 @@ def getbit(col: ColumnOrName, pos: ColumnOrName) -> Column:
 def bitwise_not(col: ColumnOrName) -> Column:
     """The value with every bit flipped."""
     return call("~", col)
+
+
+def bitmap_bit_position(col: ColumnOrName) -> Column:
+    """The position that a number has in its bitmap."""
+    return call("bitmap_bit_position", col)
+
+
+def bitmap_bucket_number(col: ColumnOrName) -> Column:
+    """The number of the bitmap that a number belongs in."""
+    return call("bitmap_bucket_number", col)
+
+
+def bitmap_count(col: ColumnOrName) -> Column:
+    """How many bits of a bitmap are set."""
+    return call("bitmap_count", col)
 
 
 def shiftleft(col: ColumnOrName, numBits: int) -> Column:

@@ -95,16 +95,6 @@ def format_string(format: str, *cols: ColumnOrName) -> Column:
     return call("format_string", lit(format), *cols)
 
 
-def from_base32(col: ColumnOrName) -> Column:
-    """The bytes that Base32 text spells."""
-    return call("from_base32", col)
-
-
-def to_base32(col: ColumnOrName) -> Column:
-    """Bytes as Base32 text."""
-    return call("to_base32", col)
-
-
 def initcap(col: ColumnOrName) -> Column:
     """The text with a capital at the start of each word, and no other."""
     return call("initcap", col)
@@ -118,16 +108,6 @@ def instr(
 ) -> Column:
     """The position of a piece of text, or 0."""
     return call("instr", str, lit(substr), optional(start), optional(occurrence))
-
-
-def is_valid_utf8(str: ColumnOrName) -> Column:
-    """Whether the text is valid UTF-8."""
-    return call("is_valid_utf8", str)
-
-
-def jaro_winkler_similarity(left: ColumnOrName, right: ColumnOrName) -> Column:
-    """How alike two texts are, from 0 to 1."""
-    return call("jaro_winkler_similarity", left, right)
 
 
 def lcase(str: ColumnOrName) -> Column:
@@ -165,11 +145,6 @@ def lpad(col: ColumnOrName, len: Column | int, pad: Column | str) -> Column:
     return call("lpad", col, lit(len), lit(pad))
 
 
-def make_valid_utf8(str: ColumnOrName) -> Column:
-    """The text with invalid bytes replaced."""
-    return call("make_valid_utf8", str)
-
-
 def octet_length(col: ColumnOrName) -> Column:
     """The size in bytes."""
     return call("octet_length", col)
@@ -195,11 +170,6 @@ def printf(format: ColumnOrName, *cols: ColumnOrName) -> Column:
 def quote(col: ColumnOrName) -> Column:
     """The text as a literal of SQL."""
     return call("quote", col)
-
-
-def randstr(length: Column | int, seed: Column | int | None = None) -> Column:
-    """Random letters and digits."""
-    return call("randstr", lit(length), optional(seed))
 
 
 def repeat(col: ColumnOrName, n: ColumnOrName | int) -> Column:
@@ -292,11 +262,6 @@ def try_to_number(col: ColumnOrName, format: ColumnOrName) -> Column:
     return call("try_to_number", col, format)
 
 
-def try_validate_utf8(str: ColumnOrName) -> Column:
-    """The text, or NULL if it is not valid UTF-8."""
-    return call("try_validate_utf8", str)
-
-
 def ucase(str: ColumnOrName) -> Column:
     """The text in upper case."""
     return call("ucase", str)
@@ -310,11 +275,6 @@ def unbase64(col: ColumnOrName) -> Column:
 def upper(col: ColumnOrName) -> Column:
     """The text in upper case."""
     return call("upper", col)
-
-
-def validate_utf8(str: ColumnOrName) -> Column:
-    """The text, which must be valid UTF-8."""
-    return call("validate_utf8", str)
 
 
 def trim(col: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
@@ -345,10 +305,3 @@ def mask(
         col,
         *with_defaults((upperChar, "X"), (lowerChar, "x"), (digitChar, "n"), (otherChar, None)),
     )
-
-
-def sentences(
-    string: ColumnOrName, language: ColumnOrName | None = None, country: ColumnOrName | None = None
-) -> Column:
-    """The words of each sentence."""
-    return call("sentences", string, *with_defaults((language, ""), (country, "")))
