@@ -49,7 +49,8 @@ def sort_key_bytes(keys: Sequence[SortKey]) -> Expr:
         tuple([key.child for key in keys]),
         BINARY,
         False,
-        f"create_sort_key({template})",
+        # Without a string among them, keys of up to eight bytes would give an integer.
+        f"create_sort_key({template}, '', 'ASC NULLS FIRST')",
     )
 
 
