@@ -39,25 +39,36 @@ def merged(left: DataType, right: DataType, key: Key, *, allow_missing: bool) ->
     return StructType(fields + extra)
 
 
-def reshaped(value: Column, kind: DataType, nullable: bool, shape: DataType, key: Key) -> Column:
-    """A value whose structs have the fields of those in `shape`. No type is changed."""
-    if _field_names(kind) == _field_names(shape):
+def reshaped(
+    value: Column, kind: DataType, nullable: bool, shape: DataType, key: Key, *, cast: bool = False
+) -> Column:
+    """A value whose structs have the fields of those in `shape`, and with `cast`, their types."""
+
+    def part(inner: Column, inner_kind: DataType, nulls: bool, wanted: DataType) -> Column:
+        return reshaped(inner, inner_kind, nulls, wanted, key, cast=cast)
+
+    def field_value(own: StructType, field: StructField) -> Column:
+        if found := field_named(own, field.name, key):
+            return part(value[found.name], found.dataType, found.nullable, field.dataType)
+        return F.lit(None).cast(as_nullable(field.dataType))
+
+    outline = (lambda each: each.simpleString()) if cast else _field_names
+    if outline(kind) == outline(shape):
         return value
     match kind, shape:
         case ArrayType(elementType=inner, containsNull=nulls), ArrayType(elementType=wanted):
-            return F.transform(value, lambda each: reshaped(each, inner, nulls, wanted, key))
-        case MapType(valueType=inner, valueContainsNull=nulls), MapType(valueType=wanted):
-            return F.transform_values(value, lambda _, v: reshaped(v, inner, nulls, wanted, key))
+            return F.transform(value, lambda each: part(each, inner, nulls, wanted))
+        case (MapType() as given, MapType() as to):
+            keyed = value
+            if outline(given.keyType) != outline(to.keyType):
+                keyed = F.transform_keys(value, lambda k, _: part(k, given.keyType, False, to.keyType))
+            return F.transform_values(
+                keyed, lambda _, v: part(v, given.valueType, given.valueContainsNull, to.valueType)
+            )
         case (StructType() as own, StructType() as fields):
-            parts = []
-            for field in fields:
-                part = F.lit(None).cast(as_nullable(field.dataType))
-                if found := field_named(own, field.name, key):
-                    part = value[found.name]
-                    part = reshaped(part, found.dataType, found.nullable, field.dataType, key)
-                parts.append(part.alias(field.name))
-            return F.when(value.isNotNull(), F.struct(parts)) if nullable else F.struct(parts)
-    return value
+            struct = F.struct([field_value(own, field).alias(field.name) for field in fields])
+            return F.when(value.isNotNull(), struct) if nullable else struct
+    return value.cast(as_nullable(shape)) if cast else value
 
 
 def _field_names(kind: DataType) -> object:

@@ -126,13 +126,11 @@ def to(self: DataFrame, schema: StructType) -> DataFrame:
     columns = []
     for field in schema:
         found = field_named(own, field.name, key)
-        value, metadata = F.lit(None), field.metadata
+        value, metadata = F.lit(None).cast(as_nullable(field.dataType)), field.metadata
         if found:
             source = F.col(quoted(found.name))
-            value = reshaped(source, found.dataType, found.nullable, field.dataType, key)
+            value = reshaped(source, found.dataType, found.nullable, field.dataType, key, cast=True)
             metadata = found.metadata | metadata
-        if found is None or found.dataType != field.dataType:
-            value = value.cast(as_nullable(field.dataType))
         columns.append(value.alias(field.name, metadata=metadata))
     return self.select(columns)
 
