@@ -49,7 +49,8 @@ def sort_key_bytes(keys: Sequence[SortKey]) -> Expr:
         tuple([key.child for key in keys]),
         BINARY,
         False,
-        f"create_sort_key({template})",
+        # Without the text, DuckDB gives a BIGINT for keys that fit in one.
+        f"create_sort_key({template}, ''::VARCHAR, 'ASC NULLS FIRST')",
     )
 
 
