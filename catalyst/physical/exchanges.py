@@ -49,8 +49,8 @@ def sort_key_bytes(keys: Sequence[SortKey]) -> Expr:
         tuple([key.child for key in keys]),
         BINARY,
         False,
-        # Without a string among them, keys of up to eight bytes would give an integer.
-        f"create_sort_key({template}, '', 'ASC NULLS FIRST')",
+        # Without the text, DuckDB gives a BIGINT for keys that fit in one.
+        f"create_sort_key({template}, ''::VARCHAR, 'ASC NULLS FIRST')",
     )
 
 
