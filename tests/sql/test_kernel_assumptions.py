@@ -81,3 +81,29 @@ def test_a_guarded_division_never_sees_the_rows_that_its_guard_drops(spark, numb
         "SELECT count(*) FROM numbers JOIN range(3) ON id = n % 3 AND k + id > id AND n / k > 500",
     ]:
         assert column(spark.sql(query)) == [expected], query
+
+
+NAN, ZERO, MINUS_ZERO = "double('NaN')", "0.0D", "double('-0.0')"
+# Groups of equal values, in ascending order.
+KEYS = {
+    "int": [["-300"], ["-1"], ["2", "2"], ["256"]],
+    "double": [["-1.0D"], [ZERO, MINUS_ZERO], ["double('inf')"], [NAN, f"-{NAN}"]],
+    "array": [["array()"], ["array(NULL)"] * 2, [f"array({ZERO})", f"array({MINUS_ZERO})"]],
+}
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_hashes_and_sort_keys_agree_with_comparisons(sc, kind):
+    spark = SparkSession(sc).newSession()
+    spark.conf.set("spark.sql.shuffle.partitions", "3")
+    spark.conf.set("spark.sql.leafNodeDefaultParallelism", "2")
+    spark.conf.set("spark.sql.adaptive.enabled", "false")
+    groups = list(enumerate(KEYS[kind]))
+    rows = [f"({rank}, {key})" for rank, group in groups for key in group]
+    spark.sql(f"SELECT * FROM VALUES {', '.join(rows[::-1])} t(rank, k)").createTempView("t")
+    ranks = [rank for rank, group in groups for _ in group]
+    assert column(spark.sql("SELECT rank FROM t ORDER BY k")) == ranks
+    assert sorted(column(spark.sql("SELECT min(rank) FROM t GROUP BY k"))) == sorted(set(ranks))
+    for hint in ("MERGE", "SHUFFLE_HASH"):
+        joined = spark.sql(f"SELECT /*+ {hint}(r) */ l.rank FROM t l JOIN t r ON l.k = r.k")
+        assert sorted(column(joined)) == [a for a in ranks for b in ranks if a == b], hint
