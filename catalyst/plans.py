@@ -351,6 +351,8 @@ class Recursion(Plan):
     step: Plan
     token: object
     max_levels: int | None
+    # Under a limit: no more levels are needed once there are this many rows.
+    enough_rows: int | None = None
 
     def _columns(self) -> tuple[Attribute, ...]:
         return self.columns

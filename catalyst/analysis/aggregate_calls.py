@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from ..errors import analysis_error
 from ..expressions import AggregateCall, Expr, Has
 from ..predicates import all_of
 
@@ -21,6 +22,42 @@ def own_aggregates(result: Expr, args: Sequence[Expr]) -> list[AggregateCall]:
         return []
     given = {call for arg in args for call in aggregates_in(arg)}
     return [call for call in aggregates_in(result) if call not in given]
+
+
+def check_aggregates(result: Expr, own: Sequence[AggregateCall], args: Sequence[Expr]) -> None:
+    """Refuse what an aggregate that has no OVER cannot be, or hold."""
+    if any(call.needs_window for call in own):
+        message = f"`{result.text}` needs an OVER clause."
+        raise analysis_error("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", message)
+    inside = [child for call in own for child in call.children]
+    for exprs, flag, condition, what in (
+        (inside, Has.WINDOW, "_LEGACY_ERROR_TEMP_1031", "a window function"),
+        (inside, Has.AGGREGATE, "NESTED_AGGREGATE_FUNCTION", "an aggregate"),
+        (inside, Has.GROUPING, "UNSUPPORTED_FEATURE", "grouping()"),
+        (
+            args,
+            Has.ORDINAL,
+            "AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+            "a random value",
+        ),
+    ):
+        if any(expr.has(flag) for expr in exprs):
+            raise analysis_error(
+                condition, f"`{result.text}` has {what} inside it. Use a subquery."
+            )
+
+
+def check_filter(condition: Expr) -> None:
+    """Refuse what the FILTER of an aggregate cannot hold."""
+    for flag, problem, what in (
+        (Has.ORDINAL, "NON_DETERMINISTIC", "a random value"),
+        (Has.WINDOW, "CONTAINS_WINDOW_FUNCTION", "a window function"),
+        (Has.AGGREGATE, "CONTAINS_AGGREGATE", "an aggregate"),
+    ):
+        if condition.has(flag):
+            raise analysis_error(
+                f"INVALID_AGGREGATE_FILTER.{problem}", f"FILTER cannot have {what}."
+            )
 
 
 def filtered(expr: Expr, condition: Expr, calls: Collection[AggregateCall]) -> Expr:

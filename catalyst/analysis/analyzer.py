@@ -8,19 +8,20 @@ from typing import assert_never
 from .. import plans, syntax
 from ..context import Context
 from ..depth import deep_recursion
-from ..errors import AnalysisException
+from ..errors import AnalysisException, analysis_error
 from ..expressions import Expr, Literal
 from ..functions.registry import apply
 from ..plans import Plan
 from ..predicates import compare
 from ..types import DOUBLE, LONG
 from . import relations, reshaping, set_operations
-from .common_tables import with_tables
+from .common_tables import BEING_DEFINED, stopping_after, with_tables
 from .grouping import distinct
 from .hints import hinted, strategies_by_table
 from .joins import resolve_join
 from .select import SelectBlock
-from .terms import Lookup, OuterColumnNeeded, Resolver
+from .subqueries import Correlation
+from .terms import OuterColumnNeeded, Resolver
 
 __all__ = ["Analyzer", "OuterColumnNeeded"]
 
@@ -32,9 +33,9 @@ class Analyzer:
     context: Context
     common_tables: Mapping[str, Plan] = field(default_factory=dict)
     # In a subquery, finds the columns of the query around it.
-    outer: Lookup | None = None
+    outer: Correlation | None = None
 
-    def inside(self, outer: Lookup) -> "Analyzer":
+    def inside(self, outer: Correlation) -> "Analyzer":
         """The analyzer of a subquery."""
         return dataclasses.replace(self, outer=outer)
 
@@ -64,7 +65,7 @@ class Analyzer:
             case syntax.Table():
                 return self._with_strategy(self._table(query), query.parts[-1], strategies)
             case syntax.TableAlias(inner, name, columns, origin):
-                plan = relations.named(self._plan(inner, {}), name, columns, origin)
+                plan = relations.named(self._plan(inner, {}), name, columns, origin, type(inner))
                 return self._with_strategy(plan, name, strategies)
             case syntax.Select():
                 return self._select(query, None)
@@ -111,6 +112,12 @@ class Analyzer:
             if len(table.parts) == 1
             else None
         )
+        if plan is BEING_DEFINED:
+            message = f"`{table.parts[0]}` can use itself only after its last UNION ALL."
+            raise analysis_error("INVALID_RECURSIVE_CTE", message, table.origin)
+        if len(table.parts) > 3:
+            message = "A table's name has at most a catalog and a schema before it."
+            raise analysis_error("REQUIRES_SINGLE_PART_NAMESPACE", message, table.origin)
         try:
             return relations.named(plan or self.context.view(table.parts), table.parts[-1])
         except AnalysisException as error:
@@ -147,13 +154,14 @@ class Analyzer:
             plan = self._plan(inner, {})
         if arranged.limit is None and arranged.offset is None:
             return plan
-        count = (
-            None if arranged.limit is None else relations.row_count(self, arranged.limit, "LIMIT")
-        )
-        offset = (
-            0 if arranged.offset is None else relations.row_count(self, arranged.offset, "OFFSET")
-        )
-        return plans.Limit(count, plan, offset)
+        offset = relations.row_count(self, plan, arranged.offset, "OFFSET") or 0
+        count = relations.row_count(self, plan, arranged.limit, "LIMIT")
+        if count is None:
+            return plans.Limit(None, plan, offset)
+        if count + offset >= 2**31:
+            message = "LIMIT and OFFSET must add up to an int."
+            raise analysis_error("SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", message)
+        return plans.Limit(count, stopping_after(plan, count + offset), offset)
 
     def _set_operation(self, operation: syntax.SetOperation) -> Plan:
         left, right = self._plan(operation.left, {}), self._plan(operation.right, {})

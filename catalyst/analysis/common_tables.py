@@ -4,15 +4,20 @@ from typing import TYPE_CHECKING
 
 from .. import plans, syntax
 from ..errors import analysis_error
-from ..expressions import Attribute, Subquery, alias, new_column
+from ..expressions import Attribute, alias, new_column
 from ..functions.coercion import coerce, common_type
 from ..plans import Plan
 from ..settings import RECURSION_LIMIT
+from ..syntax import JoinKind
 from ..types import as_nullable
 from .relations import named
+from .subqueries import subqueries_in
 
 if TYPE_CHECKING:
     from .analyzer import Analyzer
+
+# What the name of a recursive table means in the parts of it that cannot use it.
+BEING_DEFINED = plans.Values((), ())
 
 
 def with_tables(analyzer: "Analyzer", clause: syntax.With) -> "Analyzer":
@@ -26,8 +31,9 @@ def with_tables(analyzer: "Analyzer", clause: syntax.With) -> "Analyzer":
             )
         seen.add(key)
     for table in clause.tables:
-        plan = _recursive(analyzer, table) if clause.recursive else None
-        plan = plan or named(analyzer.query(table.query), table.name, table.columns, table.origin)
+        inner = analyzer.knowing(table.name, BEING_DEFINED) if clause.recursive else analyzer
+        plan = _recursive(inner, table) if clause.recursive else None
+        plan = plan or named(inner.query(table.query), table.name, table.columns, table.origin)
         analyzer = analyzer.knowing(table.name, plan)
     return analyzer
 
@@ -49,8 +55,7 @@ def _recursive(analyzer: "Analyzer", table: syntax.CommonTable) -> Plan | None:
     token = object()
     previous = plans.PreviousLevel(columns(), token)
     step = analyzer.knowing(table.name, previous).query(query.right)
-    uses = _uses(step, previous)
-    if not uses:
+    if not _uses(step, previous):
         return None
     if not query.keep_duplicates:
         raise analysis_error(
@@ -58,12 +63,9 @@ def _recursive(analyzer: "Analyzer", table: syntax.CommonTable) -> Plan | None:
             "A recursive table needs UNION ALL.",
             table.origin,
         )
-    if uses > 1:
-        raise analysis_error(
-            "INVALID_RECURSIVE_REFERENCE.NUMBER",
-            f"`{table.name}` can use itself only once.",
-            table.origin,
-        )
+    if any(_uses(part, previous) for plan in step.walk() for part in _needed_whole(plan)):
+        message = f"`{table.name}` cannot aggregate itself, or be the optional side of a join."
+        raise analysis_error("INVALID_RECURSIVE_REFERENCE.PLACE", message, table.origin)
     if len(step.output) != len(anchor.output):
         raise analysis_error(
             "NUM_COLUMNS_MISMATCH",
@@ -86,8 +88,24 @@ def _recursive(analyzer: "Analyzer", table: syntax.CommonTable) -> Plan | None:
     )
 
 
-def _uses(plan: Plan, previous: Plan) -> int:
-    inner = [
-        node.plan for expr in plan.expressions for node in expr.walk() if isinstance(node, Subquery)
-    ]
-    return (plan is previous) + sum([_uses(child, previous) for child in (*plan.children, *inner)])
+def _uses(plan: Plan, previous: Plan) -> bool:
+    inner = [node.plan for expr in plan.expressions for node in subqueries_in(expr)]
+    return plan is previous or any(_uses(child, previous) for child in (*plan.children, *inner))
+
+
+def _needed_whole(plan: Plan) -> tuple[Plan, ...]:
+    """The inputs that an operator cannot take one level at a time."""
+    if isinstance(plan, plans.Join) and plan.kind is not JoinKind.INNER:
+        if plan.kind is JoinKind.FULL:
+            return plan.children
+        return (plan.left if plan.kind is JoinKind.RIGHT else plan.right,)
+    return plan.children if isinstance(plan, plans.Aggregate) and plan.aggregates else ()
+
+
+def stopping_after(plan: Plan, rows: int) -> Plan:
+    """The plan under a limit, which ends a recursion that may have no end of its own."""
+    if isinstance(plan, plans.Recursion):
+        return plan.changed(enough_rows=rows)
+    if isinstance(plan, plans.Project):
+        return plan.with_children([stopping_after(plan.child, rows)])
+    return plan

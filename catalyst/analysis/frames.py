@@ -144,7 +144,7 @@ def _narrowed(result: Plan, plan: Plan) -> Plan:
 def where(analyzer: Analyzer, plan: Plan, condition: syntax.Term) -> Plan:
     """The rows that meet a condition."""
     wider, (resolved,) = _with_inputs(plan, [_reaching_down(analyzer, plan).condition(condition)])
-    return _narrowed(plans.Filter(check_row_condition(resolved, "WHERE"), wider), plan)
+    return _narrowed(plans.Filter(check_row_condition(resolved, "WHERE", condition), wider), plan)
 
 
 @deep_recursion()

@@ -1,9 +1,10 @@
 """GROUP BY: from expressions over rows to expressions over groups."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from .. import plans
-from ..errors import analysis_error, unsupported
+from ..context import Context
+from ..errors import Origin, analysis_error, unsupported
 from ..expressions import (
     AggregateCall,
     Alias,
@@ -16,15 +17,24 @@ from ..expressions import (
     alias,
     new_column,
 )
-from ..phases import split_phases
+from ..functions.registry import apply
+from ..phases import ROW_COUNT, split_phases
 from ..plans import Plan
 from ..predicates import choose
 from ..syntax import JoinKind
 from ..types import BOOLEAN, INT, DoubleType, FloatType, MapType, contains
+from .subqueries import is_correlated_scalar
+
+_COMMUTATIVE = {"+", "*", "=", "<=>", "and", "or", "&", "|", "^"}
 
 
 def group_key(expr: Expr) -> Named:
     """An expression as a key. The two zeros are one group, and it shows as the positive one."""
+    if isinstance(expr.type, MapType) and not contains(expr.type.valueType, MapType):
+        ordered = expr
+        for name in ("map_entries", "sort_array", "map_from_entries"):
+            ordered = apply(Context(), name, ordered)
+        return alias(ordered, expr.text)
     if contains(expr.type, MapType):
         raise unsupported(f"grouping by `{expr.text}`, which has a map in it")
     if isinstance(expr.type, FloatType | DoubleType):
@@ -52,6 +62,19 @@ def keeping(column: Attribute, value: Expr) -> Named:
     return column if value == column else Alias(value, column)
 
 
+def _is_same(left: Expr, right: Expr) -> bool:
+    """Whether two expressions are equal but for the order of operands, as `a + b` and `b + a`."""
+    if left == right:
+        return True
+    if not (isinstance(left, Call) and isinstance(right, Call)) or left.size != right.size:
+        return False
+    if left.changed(args=right.args) != right or len(left.args) != len(right.args):
+        return False
+    return all(map(_is_same, left.args, right.args)) or (
+        left.operator in _COMMUTATIVE and all(map(_is_same, left.args, right.args[::-1]))
+    )
+
+
 class Grouper:
     """Collects the aggregates of some expressions, and then builds the plan that computes them."""
 
@@ -69,16 +92,34 @@ class Grouper:
         if sets is not None:
             self._columns = {key: new_column(key.text, key.type) for key in self._keys}
         self._allowed = also_allowed
+        # For the clause in hand: where it names each column, and its error for an ungrouped one.
+        self._places: Mapping[int, Origin | None] = {}
+        self._error: str | None = None
         self._aggregates: dict[AggregateCall, Alias] = {}
         self._set_number = new_column("grouping_set", INT, False)
 
-    def over_groups(self, expr: Expr) -> Expr:
+    def over_groups(
+        self,
+        expr: Expr,
+        places: Mapping[int, Origin | None] | None = None,
+        error: str | None = None,
+    ) -> Expr:
         """The expression in terms of the keys and the aggregates."""
+        self._places, self._error = places or {}, error
         return expr.rewrite(self._replace).changed(text=expr.text)
 
     def _replace(self, node: Expr) -> Expr | None:
         if node in self._columns and (self._sets is not None or not node.is_constant):
             return self._columns[node]
+        if isinstance(node, Call) and node.references:
+            return next(
+                (column for key, column in self._columns.items() if _is_same(node, key)), None
+            )
+        if self._error is None and is_correlated_scalar(node):
+            message = "A correlated scalar subquery must be in GROUP BY or inside an aggregate."
+            raise analysis_error(
+                "SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION", message, node.origin
+            )
         if isinstance(node, AggregateCall):
             return self._aggregates.setdefault(node, alias(node)).attribute
         if isinstance(node, GroupingFlags):
@@ -88,11 +129,15 @@ class Grouper:
                 message = (
                     f"`{node.name}` is used outside an aggregate, and the query has no GROUP BY."
                 )
-                raise analysis_error("MISSING_GROUP_BY", message)
+                raise analysis_error(
+                    self._error or "MISSING_GROUP_BY", message, self._places.get(node.id)
+                )
             message = (
                 f"`{node.name}` is neither in GROUP BY nor inside an aggregate such as any_value()."
             )
-            raise analysis_error("MISSING_AGGREGATION", message)
+            raise analysis_error(
+                self._error or "MISSING_AGGREGATION", message, self._places.get(node.id)
+            )
         return None
 
     def _flags(self, flags: GroupingFlags) -> Expr:
@@ -117,6 +162,9 @@ class Grouper:
         keys, aggregates = tuple(self._keys.values()), tuple(self._aggregates.values())
         if self._sets is None:
             return plans.Aggregate(keys, aggregates, child)
+        if not keys and len(self._sets) == 1:  # As without GROUP BY, no rows are still a group.
+            whole = plans.Aggregate((), aggregates or (alias(ROW_COUNT),), child)
+            return plans.Project((*whole.output, Alias(Literal(0, INT), self._set_number)), whole)
         # Each row is repeated for each set, so it pays to have few rows first.
         if keys and (phases := split_phases(aggregates)):
             child, aggregates = plans.Aggregate(keys, phases[0], child), phases[1]

@@ -1,18 +1,18 @@
 """Joins: ON, USING, NATURAL and LATERAL."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
 from ..errors import analysis_error, suggestion
-from ..expressions import Alias, Attribute, Expr, Named, alias, new_id
+from ..expressions import Alias, Attribute, Expr, Has, Named, Outer, alias, new_id
 from ..functions.registry import apply
 from ..plans import Plan
 from ..predicates import all_of
 from ..syntax import JoinKind
 from .reach import exposing_hidden, hidden_columns
-from .scope import Scope
 from .select import check_row_condition
-from .subqueries import correlated
+from .subqueries import correlated, is_correlated_scalar, misplaced, subqueries_in
 from .terms import Resolver
 
 if TYPE_CHECKING:
@@ -71,7 +71,9 @@ def resolve_join(
                 "A lateral join must be inner, cross or left.",
                 clause.origin,
             )
-        right, outer, bindings = correlated(analyzer, clause.right, Resolver(analyzer, left).find)
+        right, outer, bindings = correlated(Resolver(analyzer, left), clause.right, lateral=True)
+    elif analyzer.outer and clause.kind is not JoinKind.INNER:
+        _check_optional_sides(clause.kind, left, right)
     right = apart_from(right, left)
     whole_left, whole_right = exposing_hidden(left), exposing_hidden(right)
     join = plans.Join(
@@ -86,7 +88,7 @@ def resolve_join(
     if clause.on is not None:
         both = _visible(plans.Join(whole_left, whole_right, JoinKind.INNER), left, right, [])
         on = Resolver(analyzer, both).condition(clause.on, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE")
-        join = join.changed(condition=check_row_condition(on, "JOIN"))
+        join = join.changed(condition=_checked(on, clause))
     elif pairs:
         join = join.changed(
             condition=all_of(
@@ -105,21 +107,41 @@ def resolve_join(
             )
         else:
             merged.append(current[(theirs if clause.kind is JoinKind.RIGHT else ours).id])
-    return _visible(join, left, right, merged, {column.id for pair in pairs for column in pair})
+    return _visible(join, left, right, merged, [column.id for pair in pairs for column in pair])
+
+
+def _checked(on: Expr, clause: syntax.JoinClause) -> Expr:
+    if on.has(Has.ORDINAL):
+        message = f"The join condition `{on.text}` must be deterministic."
+        raise analysis_error("INVALID_NON_DETERMINISTIC_EXPRESSIONS", message, clause.origin)
+    if any(map(is_correlated_scalar, subqueries_in(on))):
+        message = "A join condition cannot have a correlated scalar subquery."
+        raise misplaced("UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY", message)
+    return check_row_condition(on, "JOIN", clause.on)
+
+
+def _check_optional_sides(kind: JoinKind, left: Plan, right: Plan) -> None:
+    """In a subquery, only a side whose rows are all kept can read the outer query."""
+    for side in {JoinKind.RIGHT: [left], JoinKind.FULL: [left, right]}.get(kind, [right]):
+        own = {c for plan in side.walk() if isinstance(plan, plans.Join) for c in plan.outer}
+        exprs = [e for plan in side.walk() for e in plan.expressions if e.has(Has.OUTER)]
+        if any(isinstance(n, Outer) and n.column not in own for e in exprs for n in e.walk()):
+            message = "The optional side of a join cannot read the columns of an outer query."
+            raise misplaced("ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED", message)
 
 
 def _visible(
-    join: plans.Join, left: Plan, right: Plan, merged: list[Named], used: set[int] | None = None
+    join: plans.Join, left: Plan, right: Plan, merged: list[Named], used: Sequence[int] = ()
 ) -> Plan:
     """The join with its USING columns first and once. What `*` leaves out stays within reach."""
-    shown = (left.ids | right.ids) - (used or set())
+    shown = (left.ids | right.ids) - set(used)
     if not merged and join.ids <= shown:
         return join
     items = (*merged, *[column for column in join.output if column.id in shown])
     kept = {item.attribute.id for item in items}
-    return plans.Project(
-        items, join, hidden=tuple([column for column in join.output if column.id not in kept])
-    )
+    hidden = [column for column in join.output if column.id not in kept]
+    hidden.sort(key=lambda column: used.index(column.id) if column.id in used else len(used))
+    return plans.Project(items, join, hidden=tuple(hidden))
 
 
 def _using_pairs(
@@ -133,11 +155,11 @@ def _using_pairs(
         )
 
     def column_of(plan: Plan, name: str, side: str) -> Attribute:
-        found = Scope(analyzer.context, plan).find(syntax.Name((name,), clause.origin))
+        found = next((column for column in plan.output if key(column.name) == key(name)), None)
         if found is None:
             near = suggestion(name, [column.name for column in plan.output])
             message = f"The {side} side of the join has no column `{name}`.{near}"
             raise analysis_error("UNRESOLVED_USING_COLUMN_FOR_JOIN", message, clause.origin)
-        return next(column for column in plan.output if column == found)
+        return found
 
     return [(column_of(left, name, "left"), column_of(right, name, "right")) for name in names]

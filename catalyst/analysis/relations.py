@@ -8,24 +8,37 @@ from ..errors import Origin, analysis_error
 from ..expressions import Alias, Has, Named, new_column, new_id
 from ..functions.coercion import coerce, common_type
 from ..functions.constants import constant_value, folded
+from ..functions.registry import entries
 from ..plans import Plan
 from ..types import LONG, IntegerType
 from .reshaping import generated
+from .subqueries import misplaced
 from .terms import Resolver
 
 if TYPE_CHECKING:
     from .analyzer import Analyzer
 
 ONE_ROW = plans.Values((), ((),))
+_WRONG_NUMBER_OF_NAMES: dict[type | None, str] = {
+    syntax.Rows: "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+    syntax.TableFunction: "NUM_TABLE_VALUE_ALIASES_MISMATCH",
+}
 
 
-def named(plan: Plan, name: str, columns: Sequence[str] = (), origin: Origin | None = None) -> Plan:
+def named(
+    plan: Plan,
+    name: str,
+    columns: Sequence[str] = (),
+    origin: Origin | None = None,
+    written_as: type | None = None,
+) -> Plan:
     """A plan under a table's name, and perhaps with new names for its columns."""
     qualifier = (name,) if name else ()
     items: list[Named] = [column.changed(qualifier=qualifier) for column in plan.output]
     if columns and len(columns) != len(items):
         message = f"There are {len(items)} columns, but {len(columns)} names for them."
-        raise analysis_error("ASSIGNMENT_ARITY_MISMATCH", message, origin)
+        condition = _WRONG_NUMBER_OF_NAMES.get(written_as, "ASSIGNMENT_ARITY_MISMATCH")
+        raise analysis_error(condition, message, origin)
     if columns:
         items = [
             Alias(column, column.changed(id=new_id(), name=new, text=new, qualifier=qualifier))
@@ -47,6 +60,8 @@ def inline_table(analyzer: "Analyzer", table: syntax.Rows) -> Plan:
     columns, cells = [], []
     for number, values in enumerate(zip(*rows, strict=True), 1):
         for value in values:
+            if value.has(Has.SUBQUERY):
+                raise misplaced("SCALAR_SUBQUERY_IN_VALUES", "VALUES cannot have a subquery.")
             if value.flags & ~Has.VARIABLE:
                 message = f"VALUES can only have constants, and `{value.text}` is not one."
                 raise analysis_error(
@@ -77,7 +92,11 @@ def inline_table(analyzer: "Analyzer", table: syntax.Rows) -> Plan:
 def table_function(analyzer: "Analyzer", call: syntax.Function) -> Plan:
     """`range`, or a generator over one row."""
     if call.name != "range":
-        return generated(analyzer, syntax.LateralView(syntax.Analyzed(ONE_ROW), call), ONE_ROW)
+        if call.name not in entries():
+            message = f"minispark has no table function `{call.name}`."
+            raise analysis_error("UNRESOLVABLE_TABLE_VALUED_FUNCTION", message, call.origin)
+        view = syntax.LateralView(syntax.Analyzed(ONE_ROW), call)
+        return generated(analyzer, view, ONE_ROW, "NOT_A_TABLE_FUNCTION")
     if not 1 <= len(call.args) <= 4:
         raise analysis_error(
             "WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`range` takes 1 to 4 arguments.", call.origin
@@ -100,9 +119,13 @@ def table_function(analyzer: "Analyzer", call: syntax.Function) -> Plan:
     )
 
 
-def row_count(analyzer: "Analyzer", term: syntax.Term, clause: str) -> int:
+def row_count(
+    analyzer: "Analyzer", plan: Plan, term: syntax.Term | None, clause: str
+) -> int | None:
     """The number in a LIMIT or an OFFSET."""
-    expr = Resolver(analyzer, ONE_ROW).resolve(term)
+    if term is None:
+        return None
+    expr = Resolver(analyzer, plan).resolve(term)
     problem = None
     if not expr.is_constant:
         problem = "IS_UNFOLDABLE"

@@ -3,9 +3,11 @@
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
-from ..errors import analysis_error
+from ..errors import AnalysisException, analysis_error
 from ..expressions import (
+    AggregateCall,
     Alias,
+    Attribute,
     Expr,
     Generator,
     Has,
@@ -15,15 +17,15 @@ from ..expressions import (
 )
 from ..functions.casts import cast
 from ..functions.coercion import coerce, common_type
-from ..functions.constants import folded
-from ..functions.registry import apply
+from ..functions.constants import constant_value, folded
+from ..functions.registry import apply, entries
 from ..phases import ROW_COUNT
 from ..plans import Plan
 from ..predicates import any_of, choose, compare, is_not_null
-from ..types import LONG, STRING, BooleanType, NumericType, StringType
+from ..types import LONG, STRING, BooleanType, MapType, NumericType, StringType, contains
 from .aggregate_calls import aggregates_in, filtered
 from .grouping import Grouper
-from .naming import given_name, literal_text
+from .naming import given_name
 from .reach import exposing_hidden, hidden_columns
 from .select_list import Item, SelectList, explode
 from .terms import Resolver
@@ -50,11 +52,14 @@ def pivot(analyzer: "Analyzer", clause: syntax.Pivot, child: Plan) -> Plan:
     parts = [resolver.resolve(term) for term in clause.columns]
     column = parts[0] if len(parts) == 1 else apply(context, "struct", *parts)
     aggregates = _items(analyzer, child, clause.aggregates)
+    if contains(column.type, MapType):
+        message = f"`{column.text}` has a map in it, so it cannot be pivoted."
+        raise analysis_error("INCOMPARABLE_PIVOT_COLUMN", message)
     for item in aggregates:
-        if not item.value.has(Has.AGGREGATE):
+        if item.value.rewrite(_without_aggregate).references:
             raise analysis_error(
                 "_LEGACY_ERROR_TEMP_1006",
-                f"A pivot needs an aggregate, and `{item.value.text}` is none.",
+                f"In a pivot, `{item.value.text}` cannot read a column outside an aggregate.",
             )
     groups = (
         _others(child, [column, *(item.value for item in aggregates)])
@@ -73,7 +78,7 @@ def pivot(analyzer: "Analyzer", clause: syntax.Pivot, child: Plan) -> Plan:
                 "NON_LITERAL_PIVOT_VALUES", f"The pivot value `{value.text}` is not a constant."
             )
         label = given_name(term) if isinstance(term, syntax.Aliased) else _label(analyzer, value)
-        matches = compare("<=>", column, folded(cast(context, value, column.type)))
+        matches = compare("<=>", column, _as_value_of(analyzer, column, value))
         present = compare(">", ROW_COUNT.changed(filter=matches), Literal(0, LONG))
         for item in aggregates:
             result = filtered(item.value, matches, aggregates_in(item.value))
@@ -84,10 +89,23 @@ def pivot(analyzer: "Analyzer", clause: syntax.Pivot, child: Plan) -> Plan:
     return plans.Project(projected, grouper.build(exposing_hidden(child)), sealed=True)
 
 
+def _without_aggregate(node: Expr) -> Expr | None:
+    return Literal(None, node.type) if isinstance(node, AggregateCall) else None
+
+
+def _as_value_of(analyzer: "Analyzer", column: Expr, value: Expr) -> Expr:
+    try:
+        converted = cast(analyzer.context, value, column.type)
+    except AnalysisException:
+        message = f"The pivot value `{value.text}` is no {column.type.simpleString()}."
+        raise analysis_error("PIVOT_VALUE_DATA_TYPE_MISMATCH", message) from None
+    return folded(converted)
+
+
 def _label(analyzer: "Analyzer", value: Expr) -> str:
     if isinstance(value, Literal) and (value.value is None or isinstance(value.type, StringType)):
         return "null" if value.value is None else str(value.value)
-    return literal_text(analyzer.context, value)
+    return str(constant_value(cast(analyzer.context, value, STRING), "A pivot value"))
 
 
 def unpivot(analyzer: "Analyzer", clause: syntax.Unpivot, child: Plan) -> Plan:
@@ -100,6 +118,8 @@ def unpivot(analyzer: "Analyzer", clause: syntax.Unpivot, child: Plan) -> Plan:
     if not choices:
         raise analysis_error("UNPIVOT_REQUIRES_VALUE_COLUMNS", "There is no column to unpivot.")
     if kept is None:
+        if not all(isinstance(item.value, Attribute) for items, _ in choices for item in items):
+            raise analysis_error("UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes only whole columns.")
         kept = _others(child, [item.value for items, _ in choices for item in items])
     if any(len(items) != len(clause.value_names) for items, _ in choices):
         raise analysis_error(
@@ -146,12 +166,23 @@ def unpivot(analyzer: "Analyzer", clause: syntax.Unpivot, child: Plan) -> Plan:
     return plans.Filter(any_of(map(is_not_null, plan.output[len(kept) + 1 :])), plan)
 
 
-def generated(analyzer: "Analyzer", view: syntax.LateralView, child: Plan) -> Plan:
+def generated(
+    analyzer: "Analyzer",
+    view: syntax.LateralView,
+    child: Plan,
+    error: str = "UNSUPPORTED_GENERATOR.NOT_GENERATOR",
+) -> Plan:
     """The child's columns, and then a generator's."""
+    if view.generator.name not in entries():
+        message = f"minispark has no generator `{view.generator.name}`."
+        raise analysis_error("ROUTINE_NOT_FOUND", message, view.generator.origin)
     generator = Resolver(analyzer, child).resolve(view.generator)
     if not isinstance(generator, Generator):
         message = f"`{view.generator.name}` is not a generator such as explode()."
-        raise analysis_error("UNSUPPORTED_GENERATOR.NOT_GENERATOR", message, view.generator.origin)
+        raise analysis_error(error, message, view.generator.origin)
+    if generator.has(Has.AGGREGATE | Has.WINDOW | Has.GROUPING):
+        message = f"`{generator.text}` cannot have an aggregate or a window function here."
+        raise analysis_error("UNSUPPORTED_EXPR_FOR_OPERATOR", message, view.generator.origin)
     exploding, items = explode(generator, view.columns, view.outer)
     made = [alias(item.value, item.name) for item in items]
     qualified = [

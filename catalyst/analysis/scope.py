@@ -1,13 +1,14 @@
 """What names mean at some point of a plan."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .. import syntax
 from ..context import Context
 from ..errors import analysis_error, suggestion, unsupported
 from ..expressions import Attribute, Expr, Literal
 from ..functions.access import extract, field_at
+from ..functions.registry import apply
 from ..plans import Plan
 from ..types import STRING, StructType
 from . import self_joins
@@ -60,28 +61,55 @@ class Scope:
         if star.pattern is not None:
             flags = re.IGNORECASE if self._same("a", "A") else re.NOFLAG
             found = [column for column in found if re.fullmatch(star.pattern, column.text, flags)]
-        for name in star.excluded:
-            unwanted = self.find(name)
-            kept = [
-                c
-                for c in found
-                if c != unwanted and not (unwanted is None and self._is_named(c, name))
-            ]
-            if len(kept) == len(found):
-                raise (
-                    self.unresolved(name)
-                    if unwanted is None
-                    else unsupported("EXCEPT of a nested field", name.origin)
-                )
-            found = kept
+        if star.excluded:
+            return self._without(found, [(name, self._path(name)) for name in star.excluded])
         return found
 
-    def unresolved(self, name: syntax.Name) -> Exception:
+    def _path(self, name: syntax.Name) -> tuple[str, ...]:
+        """The parts of a name from its column on."""
+        for count in range(1, len(name.parts) + 1):
+            if self.find(name._replace(parts=name.parts[:count])) is not None:
+                return name.parts[count - 1 :]
+        return name.parts
+
+    def _without(
+        self, columns: list[Expr], unwanted: list[tuple[syntax.Name, tuple[str, ...]]]
+    ) -> list[Expr]:
+        """Columns or fields, less those at the end of some paths."""
+        inside: dict[int, list[tuple[syntax.Name, tuple[str, ...]]]] = {}
+        for name, path in unwanted:
+            table = name.parts[: len(name.parts) - len(path)]
+            places = [
+                place
+                for place, column in enumerate(columns)
+                if self._same(column.text, path[0])
+                and (not isinstance(column, Attribute) or self._is_in(column, table))
+            ]
+            if not places:
+                raise self.unresolved(name)
+            inside.setdefault(places[0], []).append((name, path[1:]))
+        kept = []
+        for place, column in enumerate(columns):
+            paths = inside.get(place)
+            if paths is None:
+                kept.append(column)
+            elif all(path for _, path in paths):
+                self.find(paths[0][0])  # Raises if there is no such field.
+                if not isinstance(column.type, StructType):
+                    raise unsupported("EXCEPT of a part of an array or a map", paths[0][0].origin)
+                fields = self._without(_fields_of(column, column.type), paths)
+                kept.append(apply(self._context, "struct", *fields).changed(text=column.text))
+            elif len(paths) > 1:
+                message = f"EXCEPT names `{column.text}` more than once."
+                raise analysis_error("EXCEPT_OVERLAPPING_COLUMNS", message, paths[1][0].origin)
+        return kept
+
+    def unresolved(self, name: syntax.Name, aliases: Iterable[str] = ()) -> Exception:
         """The error for a name that means nothing."""
         known = [
             c.name if len(name.parts) == 1 else ".".join((*c.qualifier, c.name))
             for c in self._plan.output
-        ]
+        ] + list(aliases)
         spelled = ".".join(name.parts)
         condition = (
             "UNRESOLVED_COLUMN.WITH_SUGGESTION" if known else "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
@@ -101,10 +129,7 @@ class Scope:
         if not isinstance(struct.type, StructType):
             message = f"`{spelled}` is a {struct.type.simpleString()}, and only a struct has `.*`."
             raise analysis_error("_LEGACY_ERROR_TEMP_1050", message, star.origin)
-        return [field_at(struct, n).changed(text=name) for n, name in enumerate(struct.type.names)]
-
-    def _is_named(self, column: Expr, name: syntax.Name) -> bool:
-        return len(name.parts) == 1 and self._same(column.text, name.parts[0])
+        return _fields_of(struct, struct.type)
 
     def _same(self, left: str, right: str) -> bool:
         return left == right or self._context.key(left) == self._context.key(right)
@@ -112,6 +137,10 @@ class Scope:
     def _is_in(self, column: Attribute, qualifier: Sequence[str]) -> bool:
         own = column.qualifier[len(column.qualifier) - len(qualifier) :]
         return len(own) == len(qualifier) and all(map(self._same, own, qualifier))
+
+
+def _fields_of(struct: Expr, kind: StructType) -> list[Expr]:
+    return [field_at(struct, n).changed(text=name) for n, name in enumerate(kind.names)]
 
 
 def with_fields(context: Context, value: Expr, name: syntax.Name, used: int) -> Expr:

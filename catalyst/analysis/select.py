@@ -9,36 +9,53 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
-from ..errors import analysis_error
-from ..expressions import Expr, Has, Literal, Named, SortKey, alias
+from ..errors import Origin, analysis_error
+from ..expressions import (
+    TRUE,
+    Expr,
+    Has,
+    Literal,
+    Named,
+    SortKey,
+    SubqueryKind,
+    alias,
+    references_of,
+)
+from ..functions.casts import cast
 from ..plans import Plan
-from ..types import INT
+from ..types import BOOLEAN, INT
 from .grouping import Grouper, distinct, misplaced_grouping
 from .reach import exposing_hidden
 from .select_list import SelectList
-from .terms import Resolver
+from .subqueries import is_correlated_scalar, misplaced, subqueries_in
+from .terms import Lookup, Resolver
 from .windows import extract_windows
 
 if TYPE_CHECKING:
     from .analyzer import Analyzer
 
+_UNRESOLVED = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+_NOT_HERE = "UNSUPPORTED_EXPR_FOR_OPERATOR"
 
-def check_row_condition(condition: Expr, clause: str) -> Expr:
+
+def check_row_condition(condition: Expr, clause: str, term: syntax.Term | None = None) -> Expr:
     """Refuse what a condition on single rows cannot have."""
+    origin = getattr(term, "origin", None)
     if condition.has(Has.WINDOW):
+        name = (
+            _NOT_HERE if clause in ("JOIN", "GROUP BY") else "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE"
+        )
         message = (
             f"{clause} cannot have a window function. Compute it in a subquery, or use QUALIFY."
         )
-        raise analysis_error("WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE", message)
+        raise analysis_error(name, message, origin)
     if condition.has(Has.AGGREGATE):
-        name = "INVALID_WHERE_CONDITION" if clause == "WHERE" else "UNSUPPORTED_EXPR_FOR_OPERATOR"
-        raise analysis_error(
-            name, f"{clause} cannot have an aggregate: `{condition.text}`. Use HAVING."
-        )
+        name = "INVALID_WHERE_CONDITION" if clause == "WHERE" else _NOT_HERE
+        message = f"{clause} cannot have an aggregate: `{condition.text}`. Use HAVING."
+        raise analysis_error(name, message, origin)
     if condition.has(Has.GENERATOR):
-        raise analysis_error(
-            "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", f"{clause} cannot have a generator."
-        )
+        name = _NOT_HERE if clause == "GROUP BY" else "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT"
+        raise analysis_error(name, f"{clause} cannot have a generator.", origin)
     if condition.has(Has.GROUPING):
         raise misplaced_grouping()
     return condition
@@ -55,6 +72,8 @@ class SelectBlock:
         self._source = source
         self._positional = positional
         self._list = SelectList(analyzer, source)
+        # Where the clauses after the select list name each column of the source.
+        self._places: dict[int, Origin | None] = {}
 
     def build(self, arranged: syntax.Arranged | None = None) -> Plan:
         """The plan, with the order and the distribution that `arranged` asks for."""
@@ -62,16 +81,12 @@ class SelectBlock:
         plan = exposing_hidden(source)
         if select.where is not None:
             where = Resolver(analyzer, source).condition(select.where)
-            plan = plans.Filter(check_row_condition(where, "WHERE"), plan)
+            plan = plans.Filter(check_row_condition(where, "WHERE", select.where), plan)
         for term in select.items:
             listed.add(term)
         keys = self._group_keys(select.grouping) if select.grouping else []
         having = self._having(keys)
-        qualify = (
-            []
-            if select.qualify is None
-            else [Resolver(analyzer, source, last=listed.find_output).condition(select.qualify)]
-        )
+        qualify = self._qualify()
         order = self._sort_keys(arranged.order or arranged.sort) if arranged else []
         distribute = (
             [self._by_output().resolve(term) for term in arranged.distribute] if arranged else []
@@ -90,10 +105,24 @@ class SelectBlock:
                 column.id for each in generators for column in (each.position, each.element)
             }
             grouper = Grouper(keys, select.grouping.sets if select.grouping else None, generated)
-            having, exprs, arrays = (
-                [grouper.over_groups(expr) for expr in group] for group in (having, exprs, arrays)
+            if any(expr.has(Has.OUTER) for expr in (*keys, *values) if not expr.has(Has.WINDOW)):
+                message = "A subquery that aggregates cannot select or group by an outer column."
+                raise misplaced("CORRELATED_REFERENCE", message)
+            error = (
+                "UNRESOLVED_ALL_IN_GROUP_BY"
+                if select.grouping and select.grouping.everything and not keys
+                else None
             )
+            exprs = [grouper.over_groups(expr, listed.places, error) for expr in values]
+            arrays = [grouper.over_groups(expr, listed.places) for expr in arrays]
+            having, later = (
+                [grouper.over_groups(expr, self._places, _UNRESOLVED) for expr in group]
+                for group in (having, (*qualify, *ending))
+            )
+            exprs += later
             plan = grouper.build(plan)
+        elif any(self._beyond_list(expr).has(Has.WINDOW) for expr in ending):
+            raise analysis_error(_NOT_HERE, "To order by a window function, select it first.")
         if any(expr.has(Has.GROUPING) for expr in exprs):
             raise misplaced_grouping()
         if any(expr.has(Has.AGGREGATE) for expr in exprs):
@@ -137,11 +166,7 @@ class SelectBlock:
             ):
                 ending[position] = over_output
             elif self._select.distinct:
-                message = (
-                    f"With DISTINCT, ORDER BY can only use the select list, and `{expr.text}` is "
-                    "not in it."
-                )
-                raise analysis_error("UNRESOLVED_COLUMN.WITH_SUGGESTION", message)
+                raise _not_selected(expr.text, None)
             else:
                 extra.append(alias(expr))
                 ending[position] = extra[-1].attribute
@@ -160,8 +185,32 @@ class SelectBlock:
             )
         return plans.Project(output, plan) if extra else plan
 
+    def _resolver(self, first: Lookup | None = None, last: Lookup | None = None) -> Resolver:
+        resolver = Resolver(self._analyzer, self._source, first, last)
+        resolver.aliases = [item.name for item in self._list.items]
+        resolver.places = self._places
+        return resolver
+
     def _by_output(self) -> Resolver:
-        return Resolver(self._analyzer, self._source, first=self._list.find_output)
+        resolver = self._resolver(first=self._list.find_output)
+        resolver.aliases_shadow_in_aggregates = True
+        return resolver
+
+    def _beyond_list(self, expr: Expr) -> Expr:
+        """What is left of an expression without the parts that the select list computes."""
+        if not expr.flags:
+            return expr
+        values = {item.value for item in self._list.items}
+        return expr.rewrite(lambda node: TRUE if node in values else None)
+
+    def _qualify(self) -> list[Expr]:
+        if self._select.qualify is None:
+            return []
+        condition = self._resolver(last=self._list.find_output).condition(self._select.qualify)
+        if not any(e.has(Has.WINDOW) for e in (condition, *(i.value for i in self._list.items))):
+            message = "QUALIFY needs a window function, in itself or in the select list."
+            raise analysis_error("QUALIFY_REQUIRES_WINDOW_FUNCTION", message)
+        return [condition]
 
     def _item_at(self, term: syntax.Term, condition: str) -> Expr | None:
         if not (
@@ -181,25 +230,38 @@ class SelectBlock:
 
     def _group_keys(self, grouping: syntax.Grouping) -> list[Expr]:
         if grouping.everything:
-            return [
-                item.value
-                for item in self._list.items
-                if not item.value.has(Has.AGGREGATE | Has.WINDOW) and item.value.references
-            ]
+            values = [item.value for item in self._list.items]
+            return [check_row_condition(v, "GROUP BY") for v in values if not v.has(Has.AGGREGATE)]
         resolver = Resolver(self._analyzer, self._source, last=self._list.find_alias)
+        resolver.aliases = [item.name for item in self._list.items]
         keys = []
         for term in grouping.keys:
             if isinstance(term, syntax.Star):
                 keys += resolver.scope.expand(term)
                 continue
             placed = self._item_at(term, "GROUP_BY_POS_OUT_OF_RANGE")
+            if placed and any(isinstance(item, syntax.Star) for item in self._select.items):
+                message = "GROUP BY cannot use positions when the select list has `*`."
+                raise analysis_error("STAR_GROUP_BY_POS", message)
+            borrowed, origin = resolver.borrowed, getattr(term, "origin", None)
             keys.append(placed or resolver.resolve(term))
+            if resolver.borrowed > borrowed and keys[-1] in self._list.lateral:
+                message = "GROUP BY cannot use an item that is made from the alias of another."
+                raise analysis_error(
+                    "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY", message, origin
+                )
+            if is_correlated_scalar(keys[-1]) and self._beyond_list(keys[-1]) is keys[-1]:
+                message = "A correlated scalar subquery in GROUP BY must be selected too."
+                raise misplaced("MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY", message)
             if keys[-1].has(Has.AGGREGATE):
                 condition = "GROUP_BY_POS_AGGREGATE" if placed else "GROUP_BY_AGGREGATE"
                 raise analysis_error(
-                    condition, f"GROUP BY cannot have an aggregate: `{keys[-1].text}`."
+                    condition, f"GROUP BY cannot have an aggregate: `{keys[-1].text}`.", origin
                 )
-            check_row_condition(keys[-1], "GROUP BY")
+            if placed and placed.has(Has.WINDOW):
+                message = f"GROUP BY cannot have a window function: `{placed.text}`."
+                raise analysis_error("MISSING_AGGREGATION", message)
+            check_row_condition(keys[-1], "GROUP BY", term)
         return keys
 
     def _having(self, keys: Sequence[Expr]) -> list[Expr]:
@@ -208,13 +270,19 @@ class SelectBlock:
 
         def alias_unless_key(name: syntax.Name) -> Expr | None:
             item = self._list.find_output(name)
-            return None if item is None or resolver.scope.find(name) in keys else item
+            if item is None or item.has(Has.WINDOW):
+                return None
+            return None if resolver.scope.find(name) in keys else item
 
-        resolver = Resolver(self._analyzer, self._source, first=alias_unless_key)
-        return [resolver.condition(self._select.having)]
+        resolver = self._resolver(first=alias_unless_key)
+        condition = resolver.resolve(self._select.having)
+        return [
+            condition if condition.type == BOOLEAN else cast(resolver.context, condition, BOOLEAN)
+        ]
 
     def _sort_keys(self, orderings: Sequence[syntax.Ordering]) -> list[SortKey]:
         resolver = self._by_output()
+        resolver.places = {}
         name = orderings[0].child if len(orderings) == 1 else None
         is_all = isinstance(name, syntax.Name) and [part.upper() for part in name.parts] == ["ALL"]
         if is_all and self._list.find_output(syntax.Name(("ALL",))) is None:
@@ -223,8 +291,42 @@ class SelectBlock:
             resolver.sort_key(each, self._item_at(each.child, "ORDER_BY_POS_OUT_OF_RANGE"))
             for each in orderings
         ]
-        if any(key.has(Has.GENERATOR) for key in keys):
-            raise analysis_error(
-                "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", "ORDER BY cannot have a generator."
-            )
+        self._places |= resolver.places
+        selected = {item.plain.id for item in self._list.items if item.plain}
+        for key in keys:
+            _check_sort_key(self._beyond_list(key.child), selected)
+            if (
+                self._select.distinct
+                and key.has(Has.AGGREGATE)
+                and self._beyond_list(key).has(Has.AGGREGATE)
+            ):
+                raise analysis_error(
+                    _NOT_HERE, "With DISTINCT, select an aggregate to order by it."
+                )
+        if self._select.distinct and not any(key.has(Has.AGGREGATE) for key in keys):
+            for column in self._source.output:
+                if column.id in resolver.places and column.id not in selected:
+                    raise _not_selected(column.name, resolver.places[column.id])
         return keys
+
+
+def _not_selected(text: str, origin: Origin | None) -> Exception:
+    message = f"With DISTINCT, ORDER BY sees only the selected names, and `{text}` is not one."
+    return analysis_error(_UNRESOLVED, message, origin)
+
+
+def _check_sort_key(key: Expr, selected: set[int]) -> None:
+    if key.has(Has.GENERATOR):
+        raise analysis_error(
+            "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", "ORDER BY cannot have a generator."
+        )
+    if key.has(Has.OUTER):
+        raise misplaced("CORRELATED_REFERENCE", "A subquery cannot order by an outer column.")
+    for subquery in subqueries_in(key):
+        message = "To order by this subquery, select it first."
+        if not references_of(subquery.bindings) <= selected:
+            raise analysis_error(_UNRESOLVED, message, subquery.origin)
+        if subquery.kind is not SubqueryKind.SCALAR:
+            raise misplaced("UNSUPPORTED_IN_EXISTS_SUBQUERY", message)
+        if subquery.bindings:
+            raise misplaced("UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY", message)

@@ -83,16 +83,19 @@ class SelectList:
     """Resolves items from left to right, so that each can use the aliases before it."""
 
     def __init__(self, analyzer: "Analyzer", source: Plan) -> None:
-        self._resolver = Resolver(analyzer, source, last=self.find_alias)
+        self._resolver = Resolver(analyzer, source, last=self._find_lateral)
         self._resolver.lateral_aliases = True
         self.items: list[Item] = []
         self.generators: list[Exploding] = []
         self._aliases: dict[str, list[Item]] = {}
+        self.places = self._resolver.places
+        # The values that were made with the alias of an earlier item.
+        self.lateral: set[Expr] = set()
 
     def add(self, term: syntax.Term) -> None:
         """Resolve one term, which may give several items."""
         if isinstance(term, syntax.Star):
-            for value in self._resolver.scope.expand(term):
+            for value in self._resolver.expand(term):
                 self.items.append(
                     Item(value.text, value, value if isinstance(value, Attribute) else None)
                 )
@@ -104,7 +107,10 @@ class SelectList:
             names, metadata = term.names, term.metadata
             while isinstance(inner, syntax.Aliased):
                 inner = inner.child
+        borrowed = self._resolver.borrowed
         value = self._resolver.resolve(inner)
+        if self._resolver.borrowed > borrowed and all(value != item.value for item in self.items):
+            self.lateral.add(value)
         if isinstance(value, Generator):
             generator, items = explode(value, names)
             self.generators.append(generator)
@@ -115,8 +121,7 @@ class SelectList:
                 "MULTI_ALIAS_WITHOUT_GENERATOR", f"`{value.text}` has only one column to name."
             )
         else:
-            # A cast of a column keeps its name.
-            name = given_name(term.child if isinstance(term, syntax.Cast) else term)
+            name = self._name_of(term)
             is_column = (
                 isinstance(value, Attribute)
                 and not names
@@ -131,10 +136,30 @@ class SelectList:
         for item in items if names else ():
             self._aliases.setdefault(self._resolver.context.key(item.name), []).append(item)
 
-    def find_alias(self, name: syntax.Name) -> Expr | None:
-        """The value of an earlier item that was given this name."""
+    def _name_of(self, term: syntax.Term) -> str | None:
+        """A cast of a column keeps its name, but a cast of a field does not."""
+        if not isinstance(term, syntax.Cast):
+            return given_name(term)
+        if isinstance(term.child, syntax.Name) and len(term.child.parts) > 1:
+            found = self._resolver.resolve(term.child)
+            return found.name if isinstance(found, Attribute) else None
+        return given_name(term.child)
+
+    def _find_lateral(self, name: syntax.Name) -> Expr | None:
         found = self._aliases.get(self._resolver.context.key(name.parts[0]), [])
-        return self._one(found, name, "AMBIGUOUS_LATERAL_COLUMN_ALIAS")
+        if len(found) > 1:
+            message = f"Several items are called `{name.parts[0]}`."
+            raise analysis_error("AMBIGUOUS_LATERAL_COLUMN_ALIAS", message, name.origin)
+        return self._first(found, name, f"lateralAliasReference({name.parts[0]})")
+
+    def find_alias(self, name: syntax.Name) -> Expr | None:
+        """The value of the first item that was given this name, unless a generator makes it."""
+        found = self._aliases.get(self._resolver.context.key(name.parts[0]), [])
+        generated = {
+            column.id for each in self.generators for column in (each.position, each.element)
+        }
+        found = [item for item in found if not item.value.references & generated]
+        return self._first(found, name, name.parts[0])
 
     def find_output(self, name: syntax.Name) -> Expr | None:
         """The value of any item with this name."""
@@ -144,15 +169,12 @@ class SelectList:
             found = [
                 item for item in found if item.value.type.typeName() in ("struct", "array", "map")
             ]
-        return self._one(found, name, "AMBIGUOUS_REFERENCE")
-
-    def _one(self, found: list[Item], name: syntax.Name, condition: str) -> Expr | None:
         if len({item.value for item in found}) > 1:
-            raise analysis_error(
-                condition, f"Several columns are called `{name.parts[0]}`.", name.origin
-            )
+            message = f"Several columns are called `{name.parts[0]}`. Give them different names."
+            raise analysis_error("UNRESOLVED_COLUMN.WITH_SUGGESTION", message, name.origin)
+        return self._first(found, name, name.parts[0])
+
+    def _first(self, found: list[Item], name: syntax.Name, text: str) -> Expr | None:
         if not found:
             return None
-        return with_fields(
-            self._resolver.context, found[0].value.changed(text=name.parts[0]), name, 1
-        )
+        return with_fields(self._resolver.context, found[0].value.changed(text=text), name, 1)

@@ -1,39 +1,71 @@
 """Queries inside expressions, and the columns that they take from the query around them."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
 from ..errors import analysis_error
-from ..expressions import Attribute, Expr, Outer, Subquery, SubqueryKind, alias, new_column
+from ..expressions import Attribute, Expr, Has, Outer, Subquery, SubqueryKind, alias, new_column
 from ..functions.coercion import coerce, common_type
 from ..plans import Plan
 
 if TYPE_CHECKING:
-    from .analyzer import Analyzer
     from .terms import Resolver
 
 
-def correlated(
-    analyzer: "Analyzer", query: syntax.Query, find: Callable[[syntax.Name], Expr | None]
-) -> tuple[Plan, tuple[Attribute, ...], tuple[Expr, ...]]:
-    """The plan of a subquery, its outer columns, and what each of them stands for."""
-    captured: dict[Expr, Attribute] = {}
+class Correlation:
+    """What one subquery takes from the query around it, which `resolver` stands for."""
 
-    def capture(name: syntax.Name) -> Expr | None:
-        value = find(name)
-        if value is None:
-            return None
-        column = captured.setdefault(value, new_column(name.parts[-1], value.type, value.nullable))
+    def __init__(self, resolver: "Resolver", *, lateral: bool) -> None:
+        self.resolver = resolver
+        self._find = resolver.find if lateral else resolver.find_for_subquery
+        self.captured: dict[Expr, Attribute] = {}
+
+    def find(self, name: syntax.Name) -> Expr | None:
+        """What a name means out there."""
+        value = self._find(name)
+        return None if value is None else self.capture(value, name.parts[-1])
+
+    def capture(self, value: Expr, name: str) -> Expr:
+        """A value of the outer query, as the subquery sees it."""
+        column = self.captured.setdefault(value, new_column(name, value.type, value.nullable))
         return Outer(column, text=f"outer({value.text})")
 
-    plan = analyzer.inside(capture).query(query)
-    return plan, tuple(captured.values()), tuple(captured)
+    def aggregate(self, call: syntax.Function, captured_before: int) -> Expr:
+        """An aggregate that the outer query computes, in place of the columns inside it."""
+        while len(self.captured) > captured_before:
+            self.captured.popitem()
+        value = self.resolver.resolve(call)
+        return self.capture(value, value.text)
+
+
+def correlated(
+    resolver: "Resolver", query: syntax.Query, *, lateral: bool = False
+) -> tuple[Plan, tuple[Attribute, ...], tuple[Expr, ...]]:
+    """The plan of a subquery, its outer columns, and what each of them stands for."""
+    correlation = Correlation(resolver, lateral=lateral)
+    plan = resolver.analyzer.inside(correlation).query(query)
+    return plan, tuple(correlation.captured.values()), tuple(correlation.captured)
+
+
+def subqueries_in(expr: Expr) -> list[Subquery]:
+    """The subqueries of an expression."""
+    nodes = expr.walk() if expr.has(Has.SUBQUERY) else ()
+    return [node for node in nodes if isinstance(node, Subquery)]
+
+
+def is_correlated_scalar(expr: Expr) -> bool:
+    """Whether an expression is a scalar subquery that reads the query around it."""
+    return isinstance(expr, Subquery) and expr.kind is SubqueryKind.SCALAR and bool(expr.bindings)
+
+
+def misplaced(category: str, message: str) -> Exception:
+    """The error for a subquery, or an outer column, in a place where Spark allows none."""
+    return analysis_error(f"UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.{category}", message)
 
 
 def resolve_subquery(resolver: "Resolver", term: syntax.SubqueryTerm) -> Expr:
     """A scalar, EXISTS or IN subquery."""
-    plan, outer, bindings = correlated(resolver.analyzer, term.query, resolver.find)
+    plan, outer, bindings = correlated(resolver, term.query)
     listed = ", ".join(binding.text for binding in bindings)
     if term.kind is SubqueryKind.EXISTS:
         return Subquery(

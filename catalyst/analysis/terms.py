@@ -1,10 +1,10 @@
 """From the syntax of an expression to its typed form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .. import syntax
-from ..errors import AnalysisException, analysis_error, unsupported
+from ..errors import AnalysisException, Origin, analysis_error
 from ..expressions import (
     Expr,
     Has,
@@ -16,16 +16,16 @@ from ..expressions import (
 from ..functions import registry
 from ..functions.access import extract
 from ..functions.casts import cast
-from ..functions.coercion import coerce, orderable
+from ..functions.coercion import orderable
 from ..functions.constants import constant_value, folded
 from ..plans import Plan
 from ..predicates import compare
-from ..types import BOOLEAN, INT, STRING, DataType, NullType
+from ..types import BOOLEAN, INT, STRING, DataType
 from . import self_joins
-from .aggregate_calls import filtered, own_aggregates
+from .aggregate_calls import check_aggregates, check_filter, filtered, own_aggregates
 from .naming import given_name, literal_text
 from .scope import Scope, with_fields
-from .subqueries import resolve_subquery
+from .subqueries import misplaced, resolve_subquery
 from .windows import resolve_window
 
 if TYPE_CHECKING:
@@ -69,6 +69,12 @@ class Resolver:
         self.borrowed = 0
         # Whether `last` finds the aliases of the select list that is being resolved.
         self.lateral_aliases = False
+        # The aliases to suggest for a wrong name.
+        self.aliases: Iterable[str] = ()
+        # Where each column was first named, by its id.
+        self.places: dict[int, Origin | None] = {}
+        # Whether what `first` finds hides a column even inside an aggregate, as in ORDER BY.
+        self.aliases_shadow_in_aggregates = False
         self.find_dropped: Callable[[syntax.BoundColumn], list[Expr]] = lambda _: []
 
     def resolve(self, term: syntax.Term) -> Expr:
@@ -84,11 +90,19 @@ class Resolver:
         self, term: syntax.Term, error: str = "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"
     ) -> Expr:
         """An expression that must be boolean."""
-        expr = self.resolve(term)
-        if expr.type != BOOLEAN and not isinstance(expr.type, NullType):
+        try:
+            expr = self.resolve(term)
+        except AnalysisException as problem:
+            if problem.condition != "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS":
+                raise
+            message = "A condition cannot have a generator."
+            raise AnalysisException(
+                "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", message, problem.place
+            ) from None
+        if expr.type != BOOLEAN:
             message = f"The condition `{expr.text}` is a {expr.type.simpleString()}, not a boolean."
             raise analysis_error(error, message, getattr(term, "origin", None))
-        return coerce(self.context, expr, BOOLEAN)
+        return expr
 
     def sort_key(self, term: syntax.Term, value: Expr | None = None) -> SortKey:
         """A term of an ORDER BY, for `value` if that has been resolved already."""
@@ -107,17 +121,37 @@ class Resolver:
                     f"`{'.'.join(name.parts)}` is an outer column, so this DataFrame is only "
                     "valid as a subquery.",
                 )
-            return self.analyzer.outer(name._replace(outer=False))
+            return self.analyzer.outer.find(name._replace(outer=False))
         for parameters in reversed(self._lambdas):
             if variable := parameters.get(self.context.key(name.parts[0])):
                 return with_fields(self.context, variable, name, 1)
         found = (
-            self._borrow(self._first, name)
-            or self.scope.find(name)
-            or self._borrow(self._last, name)
+            self._borrow(self._first, name) or self._column(name) or self._borrow(self._last, name)
         )
         if found is None and self.analyzer.outer:
-            return self.analyzer.outer(name)
+            return self.analyzer.outer.find(name)
+        return found
+
+    def find_for_subquery(self, name: syntax.Name) -> Expr | None:
+        """What a name means to a subquery, which sees only one query out and no lateral alias."""
+        found = self._borrow(self._first, name) or self._column(name)
+        return found or (None if self.lateral_aliases else self._borrow(self._last, name))
+
+    def expand(self, star: syntax.Star) -> list[Expr]:
+        """What a star stands for. In a subquery, its table may be one of the query around it."""
+        try:
+            return self.scope.expand(star)
+        except AnalysisException as error:
+            outer = self.analyzer.outer
+            if outer is None or error.condition != "CANNOT_RESOLVE_STAR_EXPAND":
+                raise
+        columns = outer.resolver.scope.expand(star)
+        return [outer.capture(each, each.text).changed(text=each.text) for each in columns]
+
+    def _column(self, name: syntax.Name) -> Expr | None:
+        found = self.scope.find(name)
+        for column in found.references if found else ():
+            self.places.setdefault(column, name.origin)
         return found
 
     def _borrow(self, lookup: Lookup | None, name: syntax.Name) -> Expr | None:
@@ -163,7 +197,7 @@ class Resolver:
         word = name.parts[0].lower()
         if len(name.parts) == 1 and word in _BARE_FUNCTIONS:
             return registry.apply(self.context, word.replace("__", "_"), origin=name.origin)
-        raise self.scope.unresolved(name)
+        raise self.scope.unresolved(name, self.aliases)
 
     def _bound(self, column: syntax.BoundColumn, most: int = 1) -> Sequence[Expr]:
         found: Sequence[Expr] = self_joins.candidates(self.plan, column) or self.find_dropped(
@@ -173,6 +207,7 @@ class Resolver:
             raise self_joins.ambiguous(column)
         if not found:
             raise self_joins.missing(self.plan, column)
+        self.places.setdefault(column.attribute.id, column.origin)
         return found
 
     def _typed_literal(self, literal: syntax.TypedLiteral) -> Expr:
@@ -190,31 +225,48 @@ class Resolver:
     def _function(self, call: syntax.Function) -> Expr:
         if same_column := self._across_self_join(call):
             return same_column
-        borrowed = self.borrowed
+        borrowed, outer = self.borrowed, self.analyzer.outer
+        captured = len(outer.captured) if outer else 0
         result, args = self.invoke(call)
         own = own_aggregates(result, args)
-        if own and self.borrowed > borrowed and self._first:
-            # Inside an aggregate, a name means the source's column and not the select list's.
-            first, last = self._first, self._last
-            self._first, self._last = None, first
-            try:
-                result, args = self.invoke(call)
-            finally:
-                self._first, self._last = first, last
+        if not own:
+            return result
+        if self.borrowed > borrowed:
+            result, args = self._over_source(call, args)
             own = own_aggregates(result, args)
-        for aggregate in own:
-            if aggregate.needs_window:
-                raise analysis_error(
-                    "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", f"`{result.text}` needs an OVER clause."
-                )
-            if any(child.has(Has.AGGREGATE | Has.WINDOW) for child in aggregate.children):
+        check_aggregates(result, own, args)
+        if outer is None or not any(arg.has(Has.OUTER) for arg in args):
+            return result
+        if result.references:
+            message = f"`{result.text}` has columns of both a subquery and the query around it."
+            raise misplaced("AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES", message)
+        if self.lateral_aliases:
+            message = f"A subquery cannot select `{result.text}`, which has only outer columns."
+            raise misplaced("CORRELATED_REFERENCE", message)
+        return outer.aggregate(call, captured)
+
+    def _over_source(self, call: syntax.Function, args: list[Expr]) -> tuple[Expr, list[Expr]]:
+        """An aggregate that has read the select list, though it can only read the source."""
+        if self.lateral_aliases:
+            message = "An aggregate cannot use an alias from the same select list."
+            raise analysis_error(
+                "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC", message
+            )
+        first, last = self._first, self._last
+        self._first, self._last = None, first or last
+        borrowed = self.borrowed
+        try:
+            result = self.invoke(call)
+        finally:
+            self._first, self._last = first, last
+        if first and any(arg.has(Has.AGGREGATE) for arg in args):
+            is_column_too = self.borrowed == borrowed
+            if self.aliases_shadow_in_aggregates or not is_column_too:
+                problem = "APPEAR_IN_OPERATION" if is_column_too else "MISSING_FROM_INPUT"
                 message = (
-                    f"`{result.text}` has an aggregate or a window function inside it. Use a "
-                    "subquery."
+                    f"`{call.name}` cannot take the alias of an aggregate. Use the alias alone."
                 )
-                raise analysis_error("NESTED_AGGREGATE_FUNCTION", message)
-            if aggregate.has(Has.OUTER) and not aggregate.references:
-                raise unsupported("an aggregate of only the outer query's columns in a subquery")
+                raise analysis_error(f"MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_{problem}", message)
         return result
 
     def invoke(self, call: syntax.Function) -> tuple[Expr, list[Expr]]:
@@ -238,6 +290,7 @@ class Resolver:
             if not own_aggregates(result, args):
                 message = f"`{call.name}` is not an aggregate, so it cannot have a FILTER."
                 raise analysis_error("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message)
+            check_filter(condition)
             text = f"{result.text} FILTER (WHERE {condition.text})"
             result = filtered(result, condition, own_aggregates(result, args)).changed(text=text)
         return result, args
@@ -251,15 +304,16 @@ class Resolver:
                     self._open(term) if isinstance(term, syntax.LambdaTerm) else self.resolve(term)
                 )
                 names.append(given_name(term))
-            elif (
-                call.name == "count"
-                and not call.distinct
-                and len(call.args) == 1
-                and not term.qualifier
-            ):
+            elif not call.name.isidentifier():
+                message = f"`*` cannot be an operand of `{call.name}`."
+                raise analysis_error("INVALID_USAGE_OF_STAR_OR_REGEX", message)
+            elif call.name == "count" and not call.distinct and len(call.args) == 1:
+                if term.qualifier:
+                    condition = "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT"
+                    raise analysis_error(condition, "Use count(*), or name the columns to count.")
                 args.append(Literal(1, INT, text="1"))
             else:
-                columns = self.scope.expand(term)
+                columns = self.expand(term)
                 args += columns
                 names += [column.text for column in columns]
         return args, names

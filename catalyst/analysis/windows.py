@@ -25,6 +25,7 @@ from ..functions.constants import constant_value
 from ..plans import Plan
 from ..types import (
     DOUBLE,
+    INT,
     LONG,
     TIMESTAMP_NTZ,
     DatetimeType,
@@ -55,6 +56,8 @@ _RANKING = {
     "ntile": None,
 }
 _OFFSETS = {"lag": -1, "lead": 1}
+_ONLY_OVER_WHOLE = {"median", "percentile_cont", "percentile_disc"}
+_EMPTY = Frame(True, Bound(1, "2"), Bound(1, "1"))
 
 
 def resolve_window(resolver: "Resolver", over: syntax.Over) -> Expr:
@@ -86,7 +89,7 @@ def resolve_window(resolver: "Resolver", over: syntax.Over) -> Expr:
     for key in partition:
         if contains(key.type, MapType):
             raise analysis_error(
-                "UNSUPPORTED_FEATURE.PARTITION_BY_MAP", f"`{key.text}` has a map in it."
+                "EXPRESSION_TYPE_IS_NOT_ORDERABLE", f"`{key.text}` has a map in it."
             )
     name, text = function.name, result.text
     if not order and any(call.needs_window for call in own):
@@ -94,13 +97,17 @@ def resolve_window(resolver: "Resolver", over: syntax.Over) -> Expr:
             "WINDOW_FUNCTION_FRAME_NOT_ORDERED", f"The window of `{text}` needs an ORDER BY."
         )
     given = spec.frame or (_SO_FAR if order else _WHOLE)
+    if name in _ONLY_OVER_WHOLE and (order or given != _WHOLE):
+        message = f"The window of `{text}` cannot have an ORDER BY or a frame."
+        raise analysis_error("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", message)
     frame: Frame | None = None
-    frame_text = _frame_text(resolver, given)
+    frame_text = _frame_text(resolver, given, order)
     if name in _RANKING or name in _OFFSETS:
         text, frame_text = _own_frame(resolver, name, text, args)
         if spec.frame and _frame_text(resolver, spec.frame) != frame_text:
             raise analysis_error(
-                "_LEGACY_ERROR_TEMP_1036", f"`{name}` has a frame of its own, {frame_text}."
+                "_LEGACY_ERROR_TEMP_1035" if name in _OFFSETS else "_LEGACY_ERROR_TEMP_1036",
+                f"`{name}` has a frame of its own, {frame_text}.",
             )
         keys = order
     else:
@@ -135,11 +142,22 @@ def _own_frame(resolver: "Resolver", name: str, text: str, args: list[Expr]) -> 
     return f"{name}({', '.join(texts)})", f"ROWS BETWEEN {rows} FOLLOWING AND {rows} FOLLOWING"
 
 
-def _frame_text(resolver: "Resolver", frame: syntax.FrameSpec) -> str:
+def _frame_text(
+    resolver: "Resolver", frame: syntax.FrameSpec, order: tuple[SortKey, ...] = ()
+) -> str:
+    key = order[0].child if order and not frame.by_rows else None
+
     def text(bound: syntax.FrameBound) -> str:
         if not bound.direction:
             return "CURRENT ROW"
-        distance = "UNBOUNDED" if bound.offset is None else resolver.resolve(bound.offset).text
+        offset = None if bound.offset is None else resolver.resolve(bound.offset)
+        if offset and not offset.is_constant:
+            message = f"A frame's bound must be a constant, and `{offset.text}` is not one."
+            raise analysis_error("INVALID_SQL_SYNTAX.INVALID_WINDOW_FRAME_BOUND", message)
+        distance = offset.text if offset else "UNBOUNDED"
+        is_cast = offset and key and isinstance(key.type, NumericType) and key.type != offset.type
+        if is_cast and bound.direction < 0:
+            return f"(- {distance}) FOLLOWING"
         return f"{distance} {'PRECEDING' if bound.direction < 0 else 'FOLLOWING'}"
 
     return (
@@ -178,10 +196,10 @@ def _frame(
             bounds.append(Bound(end.direction))
             places.append(None if end.direction else 0)
             continue
-        if spec.by_rows and not isinstance(offset.type, IntegralType):
+        if spec.by_rows and offset.type != INT:
             raise analysis_error(
                 "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
-                "ROWS are counted in whole numbers.",
+                "ROWS are counted in ints.",
             )
         key, distance, template = (
             (None, offset, "{}")
@@ -194,6 +212,8 @@ def _frame(
         text = template.format(render_literal(Literal(abs(place), distance.type)))
         bounds.append(Bound(-1 if place < 0 else 1, text) if place else Bound(0))
     if places[0] is not None and places[1] is not None and places[0] > places[1]:
+        if spec.by_rows and not all(offsets):  # Spark compares only two distances.
+            return _EMPTY, keys
         raise analysis_error(
             "DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON",
             "The frame ends before it starts.",

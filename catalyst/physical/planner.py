@@ -197,6 +197,8 @@ class Planner:
             levels.append(written)
             if not written.rows or (not exchanges.run and len(levels) > 1):
                 break
+            if plan.enough_rows is not None and sum(e.rows for e in levels) >= plan.enough_rows:
+                break
             if plan.max_levels is not None and len(levels) > plan.max_levels:
                 raise SparkRuntimeException(
                     "RECURSION_LEVEL_LIMIT_EXCEEDED",
