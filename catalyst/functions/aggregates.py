@@ -108,11 +108,10 @@ def _extreme_by(at: Invocation, value: Expr, key: Expr, count: Expr | None = Non
     "any_value",
     "last",
     "last_value",
-    text=lambda at, args: f"{at.name}({args[0].text})",
+    text=lambda at, args: f"{at.name}({'DISTINCT ' if at.distinct else ''}{args[0].text})",
     options=["ignore_nulls", "distinct"],
 )
 def _first(at: Invocation, value: Expr, ignore_nulls: Expr = FALSE) -> Expr:
-    refuse_distinct(at)
     if not isinstance(ignore_nulls.type, BooleanType):
         raise wrong_type(at, ignore_nulls, "true or false as its second argument")
     skips = at.ignore_nulls or constant_value(ignore_nulls, "Whether to ignore nulls")
@@ -156,9 +155,9 @@ def _collect(at: Invocation, value: Expr) -> Expr:
     values = gathered(value, distinct=distinct).changed(follows_input=not distinct)
     if at.ignore_nulls is False:
         values = values.changed(filter=None, type=ArrayType(value.type))
-    # Spark leaves the order of a set open. Sorted, it is the same in every run.
-    sql = "coalesce(list_sort({0}), [])" if distinct else "coalesce({0}, [])"
-    return call(at, sql, [values], values.type, nullable=False)
+    if distinct:  # Spark leaves the order of a set open. Sorted, it is the same in every run.
+        values = values.changed(order=(SortKey(value),))
+    return call(at, "coalesce({0}, [])", [values], values.type, nullable=False)
 
 
 def _listagg_text(at: Invocation, args: Sequence[Expr]) -> str:
