@@ -41,7 +41,7 @@ def _simplified(expr: Expr) -> Expr:
     elif expr.operator in _COMPARISONS:
         left, right = (arg.value if isinstance(arg, Literal) else None for arg in expr.args)
         # Not floats, whose NaN Python orders in another way.
-        if isinstance(left, int | str) and type(left) is type(right):
+        if isinstance(left, int | str) and isinstance(right, type(left)):
             return Literal(_COMPARISONS[expr.operator](left, right), BOOLEAN, text=expr.text)
     elif expr.operator == "not":
         (inner,) = expr.args
