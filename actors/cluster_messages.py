@@ -111,7 +111,7 @@ class ExecutorSpec:
         return os.path.join(self.host.folder, "files")
 
     def slot_folder(self, slot: int) -> str:
-        """The temporary files of a slot's task."""
+        """The temporary files of a slot, which go when it does."""
         return os.path.join(self.folder, f"slot-{slot}")
 
     @property

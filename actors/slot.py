@@ -53,7 +53,7 @@ class Slot:
         self._spec = spec
         self._executor = executor
         self._settings = Settings(application.settings)
-        self._folder = spec.slot_folder(number)
+        self._folder = os.path.join(spec.slot_folder(number), "task")
         self._shares = MemoryManager(self._settings, allotment.memory, allotment.cores)
         self._files = FileClient(
             self._settings, spec.credential, spec.host, application.driver, application.shares_disk

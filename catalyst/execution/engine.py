@@ -71,7 +71,7 @@ class Engine:
     def explain(self, plan: Plan, context: Context, mode: str, parsed: object = None) -> str:
         """The plans that a mode of `DataFrame.explain` shows. Nothing is run."""
         optimized = self.optimized(plan, context)
-        physical = Planner(self.exchanges(context, run=False)).plan(optimized).plan
+        physical = Planner(self.exchanges(context, run=False), optimized).last_stage().plan
         return explain_text(mode, parsed, plan, optimized, physical)
 
     def exchanges(
@@ -84,7 +84,7 @@ class Engine:
 
     def planned(self, plan: Plan, context: Context, exchanges: Exchanges) -> Fragment:
         """The last stage of a query. With adaptive execution, the others have been run."""
-        return Planner(exchanges).plan(self.optimized(plan, context))
+        return Planner(exchanges, self.optimized(plan, context)).last_stage()
 
     @deep_recursion()
     def optimized(self, plan: Plan, context: Context) -> Plan:

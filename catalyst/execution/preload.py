@@ -1,8 +1,8 @@
 """Imports the parts of the query engine that start no thread, before slots are forked."""
 
-from . import recipes, shuffling
+from . import recipes, shuffling, stored_columns
 
-_MODULES = (recipes, shuffling)
+_MODULES = (recipes, shuffling, stored_columns)
 
 
 def preload() -> None:

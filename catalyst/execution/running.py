@@ -1,5 +1,6 @@
 """Runs one statement in a task: Arrow in, DuckDB within the task's cores and memory, Arrow out."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any
@@ -76,7 +77,7 @@ def run_statement(
     disabled = ["join_order"] * any(not isinstance(rows, str) for rows, _ in given) + [
         "build_side_probe_side"
     ] * bool(streams)
-    folder = new_file(f"{env.workspace.folder}-duckdb", "")
+    folder = new_file(os.path.join(os.path.dirname(env.workspace.folder), "duckdb"), "")
     database.configure(
         threads=env.task.cores,
         memory_limit=f"{memory}B",

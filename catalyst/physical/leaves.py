@@ -1,6 +1,7 @@
 """The first operators of stages: scans, ranges and rows of constants."""
 
 from ...api.engine.recipes import share
+from ...api.rdd import RDD
 from .. import plans
 from .. import settings as sql
 from ..optimizer.estimates import estimate, estimated_bytes
@@ -10,12 +11,12 @@ from .exchanges import Exchanges
 from .operators import Fragment, Input, Reads
 
 
-def fragment_of(leaf: plans.Leaf, exchanges: Exchanges) -> Fragment:
-    """A leaf, in as many partitions as its size calls for."""
+def fragment_of(leaf: plans.Leaf, exchanges: Exchanges, *, free: bool) -> Fragment:
+    """A leaf, in as many partitions as its size calls for. If `free`, no result shows how many."""
     capacity = exchanges.capacity
     asked = capacity.settings.get(sql.LEAF_PARALLELISM)
     if isinstance(leaf, plans.Scan):
-        return _scan(leaf, exchanges)
+        return _scan(leaf, exchanges, free and not asked)
     if isinstance(leaf, plans.Range):
         return _range(
             leaf, leaf.partitions or asked or capacity.partitions_for(estimated_bytes(leaf))
@@ -32,11 +33,20 @@ def fragment_of(leaf: plans.Leaf, exchanges: Exchanges) -> Fragment:
     return exchanges.pipelined([], rdd, leaf.columns, "LocalTableScan", estimate(leaf))
 
 
-def _scan(scan: plans.Scan, exchanges: Exchanges) -> Fragment:
+def _scan(scan: plans.Scan, exchanges: Exchanges, free: bool) -> Fragment:
     source = scan.source
     assert isinstance(source, Readable)
     read = source.read(scan, exchanges)
     count = len(read.feed) if isinstance(read.feed, tuple) else read.feed.getNumPartitions()
+    if (
+        count > 1
+        and free
+        and exchanges.capacity.width == 1
+        and source.is_stored
+        and isinstance(read.feed, RDD)
+    ):
+        # One task with all the cores needs no exchange after it.
+        read, count = read._replace(feed=read.feed.coalesce(1)), 1
     if not count:
         return Fragment(plans.Values(scan.columns, ()), 1)
     label = f"{source.describe()} [{', '.join(column.name for column in scan.columns)}]{read.note}"

@@ -24,14 +24,20 @@ _MAX_LEVELS = 100
 class Planner:
     """Plans one query."""
 
-    def __init__(self, exchanges: Exchanges) -> None:
+    def __init__(self, exchanges: Exchanges, query: Plan) -> None:
+        self._query = query
+        self._free = _freely_partitioned(query)
         self._exchanges = exchanges
         self._capacity = exchanges.capacity
         self._stages = exchanges.stages
         self._levels: dict[object, Written] = {}
 
+    def last_stage(self) -> Fragment:
+        """The stage that gives the query's rows."""
+        return self.plan(self._query)
+
     def plan(self, plan: Plan) -> Fragment:
-        """The last stage of a plan."""
+        """The last stage of a part of the query."""
         fragment = self._plan(plan)
         if _depth(fragment.plan) < _MAX_LEVELS:
             return fragment
@@ -74,7 +80,7 @@ class Planner:
                     plans.Project(tuple(map(Alias, level.plan.output, plan.output)), level.plan)
                 )
         assert isinstance(plan, plans.Leaf)
-        return leaves.fragment_of(plan, self._exchanges)
+        return leaves.fragment_of(plan, self._exchanges, free=plan in self._free)
 
     def _is_whole(self, fragment: Fragment) -> bool:
         return fragment.partitions == 1 and not self._capacity.always_exchanges
@@ -209,6 +215,21 @@ class Planner:
         known = Estimate(sum(each.rows for each in levels), {})
         rdd = rdd.coalesce(self._capacity.partitions_for(sum(each.bytes for each in levels)))
         return exchanges.pipelined(parts[:2], rdd, plan.columns, "UnionLoop", known)
+
+
+def _freely_partitioned(query: Plan) -> set[Plan]:
+    """The leaves whose partitions nobody can see, since an operator above regroups their rows."""
+    found, stack = set(), [(query, False)]
+    while stack:
+        plan, free = stack.pop()
+        if isinstance(plan, plans.Leaf) and free:
+            found.add(plan)
+        if isinstance(plan, plans.Numbered | plans.Repartition | plans.Sort):
+            free = isinstance(plan, plans.Sort) and plan.total
+        elif isinstance(plan, plans.Aggregate | plans.Join | plans.Window):
+            free = True
+        stack += [(child, free) for child in plan.children]
+    return found
 
 
 def _depth(plan: Plan) -> int:

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...api.engine.recipes import share
+from ...api.engine.steps import OPERATOR
 from ...api.rdd import RDD
+from ..execution.stored_columns import decode_columns, encode_columns
 from ..plans import ColumnFacts, Plan, Scan
 from ..settings import LEAF_PARALLELISM
-from ..types import DataType, StructType
+from ..types import StructType
 from .source import Read, Readable, scan_of
 
 if TYPE_CHECKING:
@@ -29,40 +31,10 @@ def rdd_plan(batches: RDD[Any], schema: StructType) -> Plan:
     return scan_of(BatchRdd(batches, schema))
 
 
-def encode_columns(
-    types: Sequence[DataType], batches: Iterator[Any]
-) -> Iterator[tuple[int, list[bytes]]]:
-    """Each batch as its length and the bytes of each column, so a scan decodes only its own."""
-    from ..execution.layout import arrow_schema, conformed, encode
-
-    schema = arrow_schema(types)
-    for batch in batches:
-        exact = conformed(batch, schema)
-        yield batch.num_rows, [encode(exact.select([n])).raw().tobytes() for n in range(len(types))]
-
-
-def decode_columns(
-    types: Sequence[DataType], positions: Sequence[int], rows: Iterator[Any]
-) -> Iterator[Any]:
-    """Batches of the columns at some positions, which have `types`."""
-    import pyarrow as pa
-
-    from ..execution.layout import arrow_schema, decode
-
-    schema, own = arrow_schema(types), [arrow_schema([each]) for each in types]
-    for length, encoded in rows:
-        columns = [
-            decode(encoded[position], each).column(0)
-            for position, each in zip(positions, own, strict=True)
-        ]
-        yield pa.RecordBatch.from_arrays(columns or [pa.nulls(length, pa.bool_())], schema=schema)
-
-
 def decoded(stored: RDD[Any], scan: Scan) -> RDD[Any]:
     """The batches of a scan, from an RDD of what `encode_columns` gives."""
-    return stored.mapPartitions(
-        functools.partial(decode_columns, [c.type for c in scan.columns], scan.positions)
-    )
+    types = [column.type for column in scan.columns]
+    return stored._then(OPERATOR, functools.partial(decode_columns, types, scan.positions))
 
 
 class LocalTable(Readable):

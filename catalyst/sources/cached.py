@@ -4,12 +4,14 @@ import functools
 import threading
 from typing import TYPE_CHECKING, Any
 
+from ...api.engine.steps import PARTITION
 from ...api.rdd import RDD
 from ...api.storage_level import StorageLevel
 from ..context import Context
+from ..execution.stored_columns import encode_columns, row_count
 from ..optimizer.estimates import estimate, estimated_bytes
 from ..plans import ColumnFacts, Plan, Scan
-from .arrow import decoded, encode_columns
+from .arrow import decoded
 from .source import Read, Readable
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ class CachedTable(Readable):
         self._rows, self._bytes = known.rows, estimated_bytes(optimized)
         self._facts = [known.facts(column) for column in optimized.output]
         self._stored: RDD[Any] | None = None
+        self._filled = False
         self._lock = threading.RLock()
 
     def describe(self) -> str:
@@ -43,9 +46,10 @@ class CachedTable(Readable):
         return self._facts[position]
 
     def read(self, scan: Scan, exchanges: "Exchanges") -> Read:
-        stored = self._stored or (
-            self._rdd() if exchanges.run else self._engine.context.range(1, numSlices=1)
-        )
+        if exchanges.run:
+            self._fill()
+        # For `explain` nothing is run, so one partition stands in for a table that has none yet.
+        stored = self._stored or self._engine.context.range(1, numSlices=1)
         return Read(decoded(stored, scan), self._bytes, repeatable=False)
 
     def release(self) -> None:
@@ -59,8 +63,19 @@ class CachedTable(Readable):
         stored.localCheckpoint() if local else stored.checkpoint()
         self._plan = None
         if eager:
-            counts = self._engine.exchanges(self._context).stages.run(stored.keys(), wide=False)
-            self._rows = sum(counts)
+            self._fill()
+
+    def _fill(self) -> None:
+        """Compute every partition side by side, before a query reads them in fewer tasks."""
+        with self._lock:
+            if not self._filled:
+                stages = self._engine.exchanges(self._context).stages
+                rows = sum(stages.run(self._rdd()._then(PARTITION, row_count), wide=False))
+                self._rows, self._bytes, self._filled = (
+                    rows,
+                    self._bytes * rows / max(self._rows, 1),
+                    True,
+                )
 
     def _rdd(self) -> RDD[Any]:
         with self._lock:
