@@ -22,8 +22,9 @@ from ..predicates import all_of, any_of, choose, compare, conjuncts, is_null, ne
 from ..syntax import JoinKind
 from ..types import BOOLEAN
 from .correlation import bound, is_correlated, joinable, or_no_rows
+from .push_filters import split_conditions
 from .renumbering import renumbered
-from .row_order import number_rows
+from .row_order import is_sorted, number_rows, with_position
 from .rules import rule
 
 _ONE_ROW_GUARD = "CASE WHEN {1} > 1 THEN %s ELSE {0} END" % fail(  # noqa: UP031
@@ -43,7 +44,9 @@ def decorrelate(plan: Plan) -> Plan:
 def _without_subqueries(plan: Plan) -> Plan:
     if not any(expr.flags & Has.SUBQUERY for expr in plan.expressions):
         return plan
-    if isinstance(plan, plans.Filter):
+    if isinstance(plan, plans.Filter | plans.Project) and is_sorted(plan.child):
+        result = _keeping_order(plan)
+    elif isinstance(plan, plans.Filter):
         result = _filter(plan)
     elif isinstance(plan, plans.Join):
         result = _join_condition(plan)
@@ -51,6 +54,15 @@ def _without_subqueries(plan: Plan) -> Plan:
         joins = _Joins(plan.children[0])
         result = plan.map_expressions(joins.replace).with_children([joins.plan])
     return result if result.output == plan.output else plans.Project(plan.output, result)
+
+
+def _keeping_order(plan: plans.Filter | plans.Project) -> Plan:
+    """A join mixes the rows, so they are sorted again after it."""
+    numbered, order = with_position(plan.child)
+    if isinstance(plan, plans.Filter):
+        return plans.Sort(order, _filter(plans.Filter(plan.condition, numbered)))
+    joins = _Joins(numbered)
+    return plan.map_expressions(joins.replace).with_children([plans.Sort(order, joins.plan)])
 
 
 def _plain_join(join: plans.Join) -> Plan:
@@ -65,14 +77,14 @@ def _plain_join(join: plans.Join) -> Plan:
 def _filter(plan: plans.Filter) -> Plan:
     conditions = conjuncts(plan.condition)
     # These come first: a domain is a copy of the input, which must not be a bare cross product.
-    plain = [each for each in conditions if not each.has(Has.SUBQUERY)]
+    plain, later = split_conditions(conditions, lambda each: not each.has(Has.SUBQUERY))
     joins = _Joins(plans.Filter(all_of(plain), plan.child) if plain else plan.child)
-    for condition in conditions:
+    for condition in later:
         negated = isinstance(condition, Call) and condition.operator == "not"
         test = condition.children[0] if negated else condition
         if isinstance(test, Subquery) and test.kind is not SubqueryKind.SCALAR:
             joins.keep_rows(test, negated)
-        elif condition.has(Has.SUBQUERY):
+        else:
             replaced = joins.replace(condition)
             joins.plan = plans.Filter(replaced, joins.plan)
     return joins.plan
