@@ -19,6 +19,7 @@ from .values import duck_type
 # Marks the places that a task fills in. `quote` never lets this character into a statement.
 MARK = "\0"
 PARTITION = "partition"
+_MAX_SPELLED_OUT = 20
 _JOIN_WORDS = {
     JoinKind.INNER: "JOIN",
     JoinKind.LEFT: "LEFT JOIN",
@@ -76,6 +77,8 @@ class _Generator:
         self.inputs: list[Input] = []
         self.has_join = False
         self._numbers = itertools.count()
+        # The columns of the table that was named last.
+        self._latest: list[str] = []
 
     def positional(self, plan: Plan) -> str:
         """A SELECT whose columns are named by their position."""
@@ -91,13 +94,16 @@ class _Generator:
     def _table(self, source: str, columns: Sequence[Attribute]) -> _Rows:
         """A source whose columns are c0, c1, ..."""
         name = f"t{next(self._numbers)}"
-        return _Rows(
-            f"{source} {name}", {column.id: f"{name}.c{n}" for n, column in enumerate(columns)}
-        )
+        self._latest = [f"{name}.c{n}" for n in range(len(columns))]
+        ids = [column.id for column in columns]
+        return _Rows(f"{source} {name}", dict(zip(ids, self._latest, strict=True)))
 
     def _select(self, columns: Sequence[Attribute], values: Sequence[str], clauses: str) -> _Rows:
-        listed = ", ".join([f"{value} AS c{n}" for n, value in enumerate(values)]) or "true AS c0"
-        return self._table(f"(SELECT {listed}{clauses})", columns)
+        listed = [f"{value} AS c{n}" for n, value in enumerate(values)]
+        # DuckDB binds a star far faster than a thousand names.
+        if len(self._latest) > _MAX_SPELLED_OUT and values[: len(self._latest)] == self._latest:
+            listed[: len(self._latest)] = [self._latest[0].replace(".c0", ".*")]
+        return self._table(f"(SELECT {', '.join(listed) or 'true AS c0'}{clauses})", columns)
 
     def _extended(
         self, plan: Plan, rows: _Rows, values: Sequence[str], clauses: str | None = None
