@@ -8,12 +8,12 @@ from .building import call
 from .casts import cast
 from .clocks import from_micros
 from .coercion import coerce, expect, unexpected
-from .pattern_reading import read_timestamp, strptime_template
+from .pattern_reading import plain_reading, read_timestamp
 from .pattern_writing import strftime_format, write_timestamp
 from .registry import Invocation, apply, function
 from .rowwise import literal_of, row_kernel
 from .time_text import SECOND_US
-from .zones import from_wall_clock, to_wall_clock
+from .zones import to_wall_clock
 
 _DEFAULT_PATTERN = Literal("yyyy-MM-dd HH:mm:ss", STRING, text="yyyy-MM-dd HH:mm:ss")
 # From the second day of the year 1 to the last but one of 9999, in microseconds.
@@ -70,8 +70,7 @@ def _read(at: Invocation, value: Expr, pattern: Expr, kind: DataType, *, raises:
         return call(at, sql, (value,), kind, nullable=nullable, exact=True)
     zone, known = at.context.zone if kind == TIMESTAMP else None, _known(pattern)
     sql = from_micros("{kernel}({0}, {1})", kind)
-    if known is not None and (plain := strptime_template("{0}", known)):
-        plain = from_wall_clock(at.context, plain) if zone else plain
+    if known is not None and (plain := plain_reading(at.context, "{0}", known, zoned=bool(zone))):
         sql = f"coalesce({plain}, CASE WHEN {{0}} IS NOT NULL THEN {sql} END)"
     kernel = row_kernel(read_timestamp, (zone, raises), (STRING, STRING), LONG)
     result = call(at, sql, (value, pattern), kind, nullable=nullable, exact=True)

@@ -6,11 +6,12 @@ import itertools
 import re
 from collections.abc import Sequence
 
+from ..context import Context
 from ..errors import DateTimeException, unsupported
 from .building import in_template
 from .patterns import ERAS, MONTHS, TEXT, Piece, pieces
 from .time_text import DAY_US, EPOCH, SECOND_US, wall_to_instant
-from .zones import find_zone, required_zone
+from .zones import find_zone, from_wall_clock, required_zone
 
 _RANGES = {
     "M": (1, 12), "d": (1, 31), "D": (1, 366), "H": (0, 23), "k": (1, 24),
@@ -33,6 +34,8 @@ _REGIONS = {
     **dict.fromkeys(("CET", "CEST"), "Europe/Paris"),
     "JST": "Asia/Tokyo",
 }
+# The offsets that `plain_reading` takes at the end of a pattern, with what follows their hours.
+_LAST_OFFSETS = {"XXX": ":", "xxx": ":", **dict.fromkeys(("X", "XX", "xx", "Z", "ZZ", "ZZZ"), "")}
 # A `strptime` code, and text that both it and Spark read in the same way.
 _STRPTIME = {
     "yyyy": ("%Y", r"[1-9]\d{3}"),
@@ -216,10 +219,31 @@ def read_timestamp(zone: str | None, raises: bool, text: str, pattern: str) -> i
     raise DateTimeException("CANNOT_PARSE_TIMESTAMP", message)
 
 
-def strptime_template(sql: str, pattern: str) -> str | None:
-    """A template for a wall clock that is Spark's, or else null: `read_timestamp` then decides."""
-    _, fields = _reader(pattern)
-    letters = [field.letter for field in fields]
+def plain_reading(context: Context, sql: str, pattern: str, *, zoned: bool) -> str | None:
+    """A template for Spark's timestamp, or else for null: `read_timestamp` then decides."""
+    _reader(pattern)  # Raises what is wrong with it.
+    found = pieces(pattern, True)
+    if not found or found[-1].letter == TEXT or found[-1].text not in _LAST_OFFSETS:
+        clock = _strptime(sql, found)
+        return from_wall_clock(context, clock) if clock and zoned else clock
+    colon = _LAST_OFFSETS[found[-1].text]
+    clock = _strptime(f"left(text_, -{5 + len(colon)})", found[:-1])
+    if clock is None or not zoned:
+        return None
+    if found[-1].letter == "X":
+        sql = f"regexp_replace({sql}, 'Z$', '+00{colon}00')"
+    offset = f"right(text_, {5 + len(colon)})"
+    minutes = f"CAST({offset}[2:3] AS BIGINT) * 60 + CAST(right(text_, 2) AS BIGINT)"
+    ahead = f"CASE {offset}[1] WHEN '-' THEN -1 ELSE 1 END * ({minutes}) * {60 * SECOND_US}"
+    instant = (
+        f"CASE WHEN regexp_full_match({offset}, '[+-](0[0-9]|1[0-7]){colon}[0-5][0-9]') "
+        f"THEN make_timestamptz(epoch_us({clock}) - {ahead}) END"
+    )
+    return f"invoke(lambda text_: {instant}, {sql})"
+
+
+def _strptime(sql: str, found: Sequence[Piece]) -> str | None:
+    letters = [piece.letter for piece in found if piece.letter != TEXT]
     if (
         len(set(letters)) < len(letters)
         or "y" not in letters
@@ -228,7 +252,7 @@ def strptime_template(sql: str, pattern: str) -> str | None:
         return None
     if {"h", "H"} <= set(letters):
         return None
-    codes, shape, found = [], [], pieces(pattern, True)
+    codes, shape = [], []
     for piece, after in zip(found, (*found[1:], Piece(TEXT, " ")), strict=True):
         if piece.letter == TEXT and re.fullmatch(r"[ -/:-~]+", piece.text):
             codes.append(piece.text.replace("%", "%%"))
