@@ -95,7 +95,7 @@ class OrderedBuckets(Buckets):
         super().__init__(workspace, _MAX_ORDERED_BUCKETS, fields=2)
         self.overflow = HashBuckets(workspace, depth=0)
         self.buffer_of: dict[Any, list[Any]] = {}
-        self._key_room = limit // 2
+        self._key_room = limit * 3 // 4
         self._bucket_bytes = limit // _GROWTH + 1
         self._current = self._current_bytes = self._overflowed = 0
 

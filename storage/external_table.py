@@ -1,8 +1,8 @@
 """Combining and grouping of any amount of data.
 
 When the table outgrows memory, it and the rest of the input are dealt into buckets on disk, and
-each bucket is aggregated alone. Where the keys alone fit in memory, the buckets follow the order
-in which keys appear. Otherwise rows are dealt by hash, with their positions, and the buckets'
+each bucket is aggregated alone. For as many keys as fit in memory, the buckets follow the order
+in which keys appear. Other rows are dealt by hash, with their positions, and the buckets'
 results are merged by those, which costs a second pass over the disk. So a spill changes neither
 the order of the keys nor the order in which a key's values are folded, and keys are never
 compared except for equality.
@@ -18,8 +18,6 @@ from .spill import SpillFile, Workspace, batch_bytes_for
 from .tables import Columns, Row, Table, exhaust
 from .task_memory import Reservation
 
-# With less than this for each key in a table, a dict of the keys alone would be little smaller.
-_MIN_ORDERED_BYTES_PER_KEY = 600
 # Keys that still share a bucket after this many levels have the same hash.
 _MAX_DEPTH = 4
 # The side of a chunk whose values are whole rows of a spilled table.
@@ -56,11 +54,12 @@ class _Aggregation:
         if self.fill(table, chunks, depth=0):
             yield table.rows()
             return
-        if may_order and table.size() >= len(table) * _MIN_ORDERED_BYTES_PER_KEY:
+        if may_order:
             ordered = OrderedBuckets(self._workspace, self._memory.limit)
             self.deal(table, count(), chunks, ordered)
             ordered.buffer_of.clear()
             for bucket in ordered.read():
+                self._memory.note_empty()
                 yield from self.rows(bucket, may_order=False)
             ordered.file.remove()
             hashed = ordered.overflow
@@ -127,6 +126,7 @@ class _Aggregation:
 
         table = self._new_table()
         batch_bytes = batch_bytes_for(self._memory.limit)
+        self._memory.note_empty()
         fitted = self.fill(table, noting_positions(), depth)
         positions = list(first_positions.values())
         first_positions.clear()

@@ -49,6 +49,8 @@ class Reservation:
         self._cap = steady_limit or 1 << 62
         self._next_check = time.monotonic() + _RESIDENT_CHECK_INTERVAL_S
         self._resident_mark: int | None = None
+        self._emptied = False
+        self._resident_when_empty: int | None = None
         self._held = min(_FREE_BYTES, task.sure_share // 4)
         task.held += self._held
 
@@ -70,6 +72,10 @@ class Reservation:
             self._grow(min(max(size, 2 * self._held), self._cap))
         return size <= self.limit and not self._estimate_is_too_low(size)
 
+    def note_empty(self) -> None:
+        """The operator holds nothing now, so the process's present size is not its doing."""
+        self._emptied = True
+
     def _grow(self, wanted: int) -> None:
         task = self._task
         others = task.held - self._held
@@ -87,7 +93,11 @@ class Reservation:
         resident, share = private_bytes(os.getpid()), self._task.resident_share
         if self._resident_mark is None:
             self._resident_mark = max(resident + share // 4, share * 3 // 4)
-        if resident <= self._resident_mark:
+        if self._emptied:
+            self._emptied, self._resident_when_empty = False, resident
+        before = self._resident_when_empty
+        explained = before is not None and resident - before <= size + share // 20
+        if explained or resident <= self._resident_mark:
             return False
         # Freed memory may not go back to the system, so only further growth counts again.
         self._resident_mark = resident + share // 20

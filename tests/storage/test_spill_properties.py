@@ -24,7 +24,9 @@ def inputs(draw):
     rng = random.Random(draw(st.integers(0, 1 << 30)))
     spread = draw(st.sampled_from([1, 3, 100, 5000]))
     stride = draw(st.sampled_from([1, 61, (1 << 61) - 1]))  # The last gives every key one hash.
-    usual = draw(st.sampled_from([1, 150]))  # Wide rows are dealt in order, narrow ones by hash.
+    usual = draw(
+        st.sampled_from([1, 150])
+    )  # With wide rows, fewer keys are left to be dealt by hash.
     return [
         (min(rng.randrange(spread), 40 if stride > 61 else spread) * stride, f"{n}," * width)
         for n in range(draw(st.sampled_from([0, 1, 300, 3000])))

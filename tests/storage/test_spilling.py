@@ -230,3 +230,16 @@ def test_several_spilling_operators_share_the_memory_of_one_task(sc):
     rdd = sc.range(80_000, numSlices=2).map(lambda n: (n, noise(0, 8) * 250)).partitionBy(2)
     chained = rdd.reduceByKey(max, 2).groupByKey(2).flatMapValues(iter).join(rdd, 2)
     assert chained.sortByKey(False, 2).keys().collect() == list(reversed(range(80_000)))
+
+
+@pytest.mark.spark_conf({"spark.executor.memory": "256m", "spark.python.worker.memory": "16m"})
+def test_wide_rows_are_spilled_once_even_if_the_reader_of_the_groups_grows(sc):
+    def grow_then_count(groups):
+        next(groups)
+        ballast = b"x" * 110 * MIB
+        return [(1 + sum(1 for _ in groups), len(ballast) // MIB)]
+
+    rdd = sc.range(6000, numSlices=2).map(lambda n: (n % 1500, noise(n, 10_000)))
+    with outcomes(sc) as seen:
+        assert rdd.groupByKey(1).mapPartitions(grow_then_count).collect() == [(1500, 110)]
+    assert 60e6 < spilled_bytes(seen) < 66e6
