@@ -48,7 +48,7 @@ class DriverThread:
         # Accumulator updates that wait for a user's thread to merge them.
         self.updates: deque[bytes] = deque()
         self.observers: list[Observer] = []
-        self._settings = settings
+        self.settings = settings
         self._manager = manager
         self._scratch = ScratchFolder(settings[table.LOCAL_DIR])
         self.folder = self._scratch.path
@@ -139,7 +139,7 @@ class DriverThread:
     async def _serve(
         self, name: str, setup: tuple[str, ...], local: bool, started: "Future[None]"
     ) -> None:
-        driver = Driver(self._settings, self._manager, self.updates, self.observers)
+        driver = Driver(self.settings, self._manager, self.updates, self.observers)
         try:
             address, credential = await self._manager.connect()
             try:
@@ -149,9 +149,9 @@ class DriverThread:
                     f"The driver cannot listen (spark.driver.host): {error}"
                 ) from None
             application = Application(
-                self.application_id, name, host, self._settings.values, setup, os.getcwd(), local
+                self.application_id, name, host, self.settings.values, setup, os.getcwd(), local
             )
-            self._manager.submit(application, initial_demand(self._settings), driver)
+            self._manager.submit(application, initial_demand(self.settings), driver)
             if not local:
                 await _first_executors(driver)
             self._driver = driver

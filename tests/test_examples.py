@@ -1,5 +1,7 @@
 """The examples give the right answers."""
 
+from collections import Counter
+
 import pytest
 from support import ROOT
 
@@ -39,3 +41,19 @@ def test_join_squares_saves_the_multiples(submit, tmp_path, arguments, divisor):
     assert "".join(part.read_text() for part in parts).splitlines() == expected
     assert run.stdout == f"{len(expected)} of 1000 sums are multiples of {divisor}\n"
     assert (tmp_path / "out" / "multiples" / "_SUCCESS").exists()
+
+
+def test_dataframes_finds_each_shops_best_day(submit):
+    tenths = Counter()
+    for n in range(100_000):
+        tenths[n % 3, n % 31] += n % 997
+    best = [
+        max((total, day) for (own, day), total in tenths.items() if own == shop)
+        for shop in range(3)
+    ]
+    expected = [
+        [str(shop), f"2024-01-{day + 1:02}", f"{total / 10:.2f}"]
+        for shop, (total, day) in enumerate(best)
+    ]
+    lines = submit(example("dataframes.py"), arguments=["sales"]).stdout.splitlines()
+    assert [line.replace("|", " ").split() for line in lines[3:6]] == expected

@@ -4,11 +4,13 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
+from ...actors.driver import Driver
 from ...api.context import SparkContext
 from ...api.engine.session import SLOT_SETUP
 from ...api.rdd import RDD
 from ...api.storage_level import StorageLevel
 from ...configs import table
+from ...configs.units import GIB
 from ..context import Context
 from ..depth import deep_recursion
 from ..explain import explain_text
@@ -48,7 +50,7 @@ class Engine:
         self.rules: list[Rule] = []
         self._cached: weakref.WeakKeyDictionary[Plan, CachedTable] = weakref.WeakKeyDictionary()
         # Slots load DuckDB while the driver analyzes the first query.
-        executors, cores = self._size()
+        executors, cores, _ = self._size()
         job = context._session.job(
             context.range(executors, numSlices=executors).mapPartitions(_warm_up)._dataset, None
         )
@@ -78,8 +80,8 @@ class Engine:
         self, context: Context, *, run: bool = True, one_core_tasks: bool = False
     ) -> Exchanges:
         """What plans and runs the stages of one query."""
-        executors, cores = self._size()
-        capacity = Capacity(context.settings, cores if one_core_tasks else executors, cores)
+        executors, cores, memory = self._size()
+        capacity = Capacity(context.settings, cores if one_core_tasks else executors, memory)
         return Exchanges(Stages(self.context, cores), capacity, run=run)
 
     def planned(self, plan: Plan, context: Context, exchanges: Exchanges) -> Fragment:
@@ -122,21 +124,23 @@ class Engine:
         cached = self._cached.get(plan) if self._cached else None
         return scan_of(cached, plan.output) if cached else plan
 
-    def _size(self) -> tuple[int, int]:
-        """The executors and the cores that the application has, or may get."""
+    def _size(self) -> tuple[int, int, int]:
+        """The executors and the cores that the application has or may get, and a task's memory."""
         session = self.context._session
         session.check_running()
-        executors, cores = session.driver.ask(
-            lambda driver: (
-                max(len(driver.links.executors), driver.grant.executors if driver.grant else 0),
-                driver.total_cores,
-            )
-        )
-        if (
-            not self.context.master.startswith("local[")
-            and session.settings[table.DYNAMIC_ALLOCATION]
-        ):
+        executors, cores, memory = session.driver.ask(_resources)
+        if session.driver.settings[table.DYNAMIC_ALLOCATION]:
             executors = max(
                 executors, session.settings.get(table.MAX_EXECUTORS) or 2 * executors, 2
             )
-        return max(executors, 1), max(cores or self.context.defaultParallelism, executors, 1)
+        return (
+            max(executors, 1),
+            max(cores or self.context.defaultParallelism, executors, 1),
+            memory,
+        )
+
+
+def _resources(driver: Driver) -> tuple[int, int, int]:
+    links = driver.links.executors.values()
+    executors = max(len(links), driver.grant.executors if driver.grant else 0)
+    return executors, driver.total_cores, min((link.storage_bytes for link in links), default=GIB)

@@ -17,7 +17,8 @@ class Capacity(NamedTuple):
 
     settings: Settings
     width: int
-    cores: int
+    # The memory that a task can count on.
+    task_bytes: int
 
     def partitions_for(self, size: float) -> int:
         """The partitions of an input of `size` bytes."""

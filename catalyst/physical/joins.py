@@ -40,6 +40,8 @@ _COPYABLE = {
 _RECOMPUTED_BYTES = 8 << 20
 # An estimate that is this far off is not acted on.
 _BROADCAST_SLACK = 4
+# A hash table spills well until it is this many times a task's memory; a merge needs next to none.
+_SORT_MERGE_FACTOR = 4
 # A runtime filter is built from a side with at most this share of the other's rows.
 _FILTER_SHARE = 0.25
 _MAX_FILTER_ROWS = 8_000_000
@@ -97,7 +99,14 @@ class JoinPlanner:
             )
         if small and self._pays_to_copy(small[0]) and (copy := self._copied_if_small(small[0])):
             return self._broadcast(small[0], copy)
-        merge = self._settings[sql.PREFER_SORT_MERGE]
+        capacity = self._exchanges.capacity
+        table_bytes = min(map(self._size, (LEFT, RIGHT))) / capacity.buckets_for(
+            self._size(LEFT) + self._size(RIGHT)
+        )
+        merge = (
+            self._settings[sql.PREFER_SORT_MERGE]
+            or table_bytes > _SORT_MERGE_FACTOR * capacity.task_bytes
+        )
         return self._shuffled(Strategy.SORT_MERGE if merge else Strategy.SHUFFLE_HASH, copyable)
 
     def _size(self, side: int) -> float:

@@ -1,0 +1,20 @@
+"""The Python examples of the README and of the SQL page run."""
+
+import re
+
+import pytest
+from support import ROOT
+
+EXAMPLES = [
+    pytest.param(code, id=f"{page}-{number}")
+    for page in ("README.md", "docs/sql.md")
+    for number, code in enumerate(
+        re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    )
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_example_runs(submit, code):
+    run = submit(code)
+    assert (run.returncode, run.stderr) == (0, "")
