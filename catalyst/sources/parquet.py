@@ -199,10 +199,10 @@ class ParquetTable(Readable):
 
     def _stored_facts(self, position: int) -> ColumnFacts:
         field, chunks = self.schema[position], []
-        for _, layout, groups in self._sample:
+        for file, layout, groups in self._sample:
             stored = self._columns(layout).stored(field.name)
             if isinstance(stored, Stored) and stored.kind == field.dataType:
-                chunks += [group.column(stored.leaf) for group in groups]
+                chunks += [(file.path, group.column(stored.leaf)) for group in groups]
         return column_facts(field.dataType, chunks, self._rows)
 
     def _key_facts(self, position: int) -> ColumnFacts:

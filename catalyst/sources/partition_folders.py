@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
 _DOUBLE = re.compile(rf" *({_NUMBER.pattern}[dDfF]?|[+-]?(NaN|Infinity)) *")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d)?)?", re.ASCII)
 _MAX_DIGITS = 38
+_DIGITS: dict[t.DataType, int] = {t.INT: 10, t.LONG: 20}
 
 
 class Partitioning(NamedTuple):
@@ -139,7 +140,7 @@ def _common_type(texts: set[str]) -> t.DataType:
         if kinds == {narrow, wide}:
             return wide
     digits = [
-        kind.precision if isinstance(kind, t.DecimalType) else {t.INT: 10, t.LONG: 20}.get(kind, 0)
+        kind.precision if isinstance(kind, t.DecimalType) else _DIGITS.get(kind, 0)
         for kind in kinds
     ]
     return t.DecimalType(max(digits), 0) if all(digits) else t.STRING

@@ -312,6 +312,6 @@ def test_footers_give_the_optimizer_its_estimates(spark, tmp_path):
     numbers, strings, floats = map(scan.source.facts, range(3))
     assert scan.source.row_count(scan) == 1000
     assert numbers[:3] == (5, 1004, 1000)
-    assert 3 <= strings.distinct <= 6
+    assert strings.distinct == 4
     assert strings.width == 6
     assert floats.high is None
