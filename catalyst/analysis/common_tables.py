@@ -99,7 +99,8 @@ def _needed_whole(plan: Plan) -> tuple[Plan, ...]:
         if plan.kind is JoinKind.FULL:
             return plan.children
         return (plan.left if plan.kind is JoinKind.RIGHT else plan.right,)
-    return plan.children if isinstance(plan, plans.Aggregate) and plan.aggregates else ()
+    aggregates = isinstance(plan, plans.Aggregate) and plan.aggregates
+    return plan.children if aggregates or isinstance(plan, plans.Window) else ()
 
 
 def stopping_after(plan: Plan, rows: int) -> Plan:

@@ -26,6 +26,7 @@ from ..types import BOOLEAN, INT, DoubleType, FloatType, MapType, contains
 from .subqueries import is_correlated_scalar
 
 _COMMUTATIVE = {"+", "*", "=", "<=>", "and", "or", "&", "|", "^"}
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
 def group_key(expr: Expr) -> Named:
@@ -68,6 +69,8 @@ def _is_same(left: Expr, right: Expr) -> bool:
         return True
     if not (isinstance(left, Call) and isinstance(right, Call)) or left.size != right.size:
         return False
+    if _MIRRORED.get(left.operator) == right.operator and len(left.args) == len(right.args) == 2:
+        return all(map(_is_same, left.args, right.args[::-1]))
     if left.changed(args=right.args) != right or len(left.args) != len(right.args):
         return False
     return all(map(_is_same, left.args, right.args)) or (

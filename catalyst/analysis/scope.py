@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from .. import syntax
 from ..context import Context
-from ..errors import analysis_error, suggestion, unsupported
+from ..errors import analysis_error, suggestion
 from ..expressions import Attribute, Expr, Literal
 from ..functions.access import extract, field_at
 from ..functions.registry import apply
@@ -96,7 +96,10 @@ class Scope:
             elif all(path for _, path in paths):
                 self.find(paths[0][0])  # Raises if there is no such field.
                 if not isinstance(column.type, StructType):
-                    raise unsupported("EXCEPT of a part of an array or a map", paths[0][0].origin)
+                    message = (
+                        f"`{column.text}` is not a struct, so EXCEPT cannot take a part of it."
+                    )
+                    raise analysis_error("EXCEPT_NESTED_COLUMN_INVALID_TYPE", message)
                 fields = self._without(_fields_of(column, column.type), paths)
                 kept.append(apply(self._context, "struct", *fields).changed(text=column.text))
             elif len(paths) > 1:

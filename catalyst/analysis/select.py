@@ -121,8 +121,6 @@ class SelectBlock:
             )
             exprs += later
             plan = grouper.build(plan)
-        elif any(self._beyond_list(expr).has(Has.WINDOW) for expr in ending):
-            raise analysis_error(_NOT_HERE, "To order by a window function, select it first.")
         if any(expr.has(Has.GROUPING) for expr in exprs):
             raise misplaced_grouping()
         if any(expr.has(Has.AGGREGATE) for expr in exprs):
@@ -231,7 +229,7 @@ class SelectBlock:
     def _group_keys(self, grouping: syntax.Grouping) -> list[Expr]:
         if grouping.everything:
             values = [item.value for item in self._list.items]
-            return [check_row_condition(v, "GROUP BY") for v in values if not v.has(Has.AGGREGATE)]
+            return [self._as_key(value, None) for value in values if not value.has(Has.AGGREGATE)]
         resolver = Resolver(self._analyzer, self._source, last=self._list.find_alias)
         resolver.aliases = [item.name for item in self._list.items]
         keys = []
@@ -245,11 +243,6 @@ class SelectBlock:
                 raise analysis_error("STAR_GROUP_BY_POS", message)
             borrowed, origin = resolver.borrowed, getattr(term, "origin", None)
             keys.append(placed or resolver.resolve(term))
-            if resolver.borrowed > borrowed and keys[-1] in self._list.lateral:
-                message = "GROUP BY cannot use an item that is made from the alias of another."
-                raise analysis_error(
-                    "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY", message, origin
-                )
             if is_correlated_scalar(keys[-1]) and self._beyond_list(keys[-1]) is keys[-1]:
                 message = "A correlated scalar subquery in GROUP BY must be selected too."
                 raise misplaced("MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY", message)
@@ -261,8 +254,14 @@ class SelectBlock:
             if placed and placed.has(Has.WINDOW):
                 message = f"GROUP BY cannot have a window function: `{placed.text}`."
                 raise analysis_error("MISSING_AGGREGATION", message)
-            check_row_condition(keys[-1], "GROUP BY", term)
+            self._as_key(keys[-1], term, is_item=bool(placed) or resolver.borrowed > borrowed)
         return keys
+
+    def _as_key(self, value: Expr, term: syntax.Term | None, *, is_item: bool = True) -> Expr:
+        if is_item and value in self._list.lateral:
+            message = "GROUP BY cannot use an item that is made from the alias of another."
+            raise analysis_error("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY", message)
+        return check_row_condition(value, "GROUP BY", term)
 
     def _having(self, keys: Sequence[Expr]) -> list[Expr]:
         if self._select.having is None:
@@ -295,14 +294,10 @@ class SelectBlock:
         selected = {item.plain.id for item in self._list.items if item.plain}
         for key in keys:
             _check_sort_key(self._beyond_list(key.child), selected)
-            if (
-                self._select.distinct
-                and key.has(Has.AGGREGATE)
-                and self._beyond_list(key).has(Has.AGGREGATE)
-            ):
-                raise analysis_error(
-                    _NOT_HERE, "With DISTINCT, select an aggregate to order by it."
-                )
+        if resolver.written & Has.WINDOW:
+            raise analysis_error(_NOT_HERE, "To order by a window function, use its alias.")
+        if self._select.distinct and resolver.written & Has.AGGREGATE:
+            raise analysis_error(_NOT_HERE, "With DISTINCT, order by the alias of an aggregate.")
         if self._select.distinct and not any(key.has(Has.AGGREGATE) for key in keys):
             for column in self._source.output:
                 if column.id in resolver.places and column.id not in selected:

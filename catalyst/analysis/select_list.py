@@ -150,7 +150,8 @@ class SelectList:
         if len(found) > 1:
             message = f"Several items are called `{name.parts[0]}`."
             raise analysis_error("AMBIGUOUS_LATERAL_COLUMN_ALIAS", message, name.origin)
-        return self._first(found, name, f"lateralAliasReference({name.parts[0]})")
+        value = self._first(found, name)
+        return value and value.changed(text=f"lateralAliasReference({name.parts[-1]})")
 
     def find_alias(self, name: syntax.Name) -> Expr | None:
         """The value of the first item that was given this name, unless a generator makes it."""
@@ -159,7 +160,7 @@ class SelectList:
             column.id for each in self.generators for column in (each.position, each.element)
         }
         found = [item for item in found if not item.value.references & generated]
-        return self._first(found, name, name.parts[0])
+        return self._first(found, name)
 
     def find_output(self, name: syntax.Name) -> Expr | None:
         """The value of any item with this name."""
@@ -172,9 +173,11 @@ class SelectList:
         if len({item.value for item in found}) > 1:
             message = f"Several columns are called `{name.parts[0]}`. Give them different names."
             raise analysis_error("UNRESOLVED_COLUMN.WITH_SUGGESTION", message, name.origin)
-        return self._first(found, name, name.parts[0])
+        return self._first(found, name)
 
-    def _first(self, found: list[Item], name: syntax.Name, text: str) -> Expr | None:
+    def _first(self, found: list[Item], name: syntax.Name) -> Expr | None:
         if not found:
             return None
-        return with_fields(self._resolver.context, found[0].value.changed(text=text), name, 1)
+        return with_fields(
+            self._resolver.context, found[0].value.changed(text=name.parts[0]), name, 1
+        )

@@ -75,6 +75,8 @@ class Resolver:
         self.places: dict[int, Origin | None] = {}
         # Whether what `first` finds hides a column even inside an aggregate, as in ORDER BY.
         self.aliases_shadow_in_aggregates = False
+        # The `Has` bits of the aggregates and windows that were spelled out, not named by an alias.
+        self.written = 0
         self.find_dropped: Callable[[syntax.BoundColumn], list[Expr]] = lambda _: []
 
     def resolve(self, term: syntax.Term) -> Expr:
@@ -179,6 +181,7 @@ class Resolver:
                 inner = self.resolve(child)
                 return inner.changed(text=f"{inner.text} AS {names[0]}")
             case syntax.Over():
+                self.written |= Has.WINDOW
                 return resolve_window(self, term)
             case syntax.SubqueryTerm():
                 return resolve_subquery(self, term)
@@ -231,11 +234,12 @@ class Resolver:
         own = own_aggregates(result, args)
         if not own:
             return result
+        self.written |= Has.AGGREGATE
         if self.borrowed > borrowed:
             result, args = self._over_source(call, args)
             own = own_aggregates(result, args)
         check_aggregates(result, own, args)
-        if outer is None or not any(arg.has(Has.OUTER) for arg in args):
+        if outer is None or not result.has(Has.OUTER):
             return result
         if result.references:
             message = f"`{result.text}` has columns of both a subquery and the query around it."
@@ -259,14 +263,12 @@ class Resolver:
             result = self.invoke(call)
         finally:
             self._first, self._last = first, last
-        if first and any(arg.has(Has.AGGREGATE) for arg in args):
-            is_column_too = self.borrowed == borrowed
-            if self.aliases_shadow_in_aggregates or not is_column_too:
-                problem = "APPEAR_IN_OPERATION" if is_column_too else "MISSING_FROM_INPUT"
-                message = (
-                    f"`{call.name}` cannot take the alias of an aggregate. Use the alias alone."
-                )
-                raise analysis_error(f"MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_{problem}", message)
+        is_column_too = self.borrowed == borrowed
+        is_hidden = self.aliases_shadow_in_aggregates and any(a.has(Has.AGGREGATE) for a in args)
+        if first and (is_hidden or not is_column_too):
+            problem = "APPEAR_IN_OPERATION" if is_column_too else "MISSING_FROM_INPUT"
+            message = f"`{call.name}` cannot take an alias from the select list."
+            raise analysis_error(f"MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_{problem}", message)
         return result
 
     def invoke(self, call: syntax.Function) -> tuple[Expr, list[Expr]]:
@@ -307,7 +309,7 @@ class Resolver:
             elif not call.name.isidentifier():
                 message = f"`*` cannot be an operand of `{call.name}`."
                 raise analysis_error("INVALID_USAGE_OF_STAR_OR_REGEX", message)
-            elif call.name == "count" and not call.distinct and len(call.args) == 1:
+            elif self._counts_rows(call, term):
                 if term.qualifier:
                     condition = "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT"
                     raise analysis_error(condition, "Use count(*), or name the columns to count.")
@@ -317,6 +319,11 @@ class Resolver:
                 args += columns
                 names += [column.text for column in columns]
         return args, names
+
+    def _counts_rows(self, call: syntax.Function, star: syntax.Star) -> bool:
+        if call.name != "count" or call.distinct or len(call.args) > 1:
+            return False
+        return not star.qualifier or self.scope.find(syntax.Name(star.qualifier)) is None
 
     def _across_self_join(self, call: syntax.Function) -> Expr | None:
         """`df.a == df.a` in a self-join compares the two sides."""

@@ -39,6 +39,7 @@ from ..types import (
     contains,
 )
 from .aggregate_calls import own_aggregates
+from .subqueries import misplaced
 
 if TYPE_CHECKING:
     from .terms import Resolver
@@ -86,6 +87,8 @@ def resolve_window(resolver: "Resolver", over: syntax.Over) -> Expr:
     if resolver.borrowed > borrowed and resolver.lateral_aliases:
         message = "A window cannot use an alias from the same select list."
         raise analysis_error("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW", message)
+    if any(expr.has(Has.OUTER) for expr in (*args, *partition, *order)):
+        raise misplaced("CORRELATED_REFERENCE", "A window cannot read an outer query's column.")
     for key in partition:
         if contains(key.type, MapType):
             raise analysis_error(
@@ -97,7 +100,7 @@ def resolve_window(resolver: "Resolver", over: syntax.Over) -> Expr:
             "WINDOW_FUNCTION_FRAME_NOT_ORDERED", f"The window of `{text}` needs an ORDER BY."
         )
     given = spec.frame or (_SO_FAR if order else _WHOLE)
-    if name in _ONLY_OVER_WHOLE and (order or given != _WHOLE):
+    if (name in _ONLY_OVER_WHOLE or function.within_group) and (order or given != _WHOLE):
         message = f"The window of `{text}` cannot have an ORDER BY or a frame."
         raise analysis_error("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", message)
     frame: Frame | None = None
