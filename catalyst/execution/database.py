@@ -25,6 +25,8 @@ _CONFIG: dict[str, Any] = {
     "temp_directory": "",
 }
 _SETUP = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"
+# To Spark, a geometry in a Parquet file is bytes.
+_SETUP += "; SET GLOBAL enable_geoparquet_conversion = false"
 _PER_CONNECTION = "SET max_expression_depth = 100000"
 _KERNEL_NAME = re.compile(r"'(?:[^']|'')*'|kernel\d+_")
 

@@ -119,10 +119,25 @@ def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _renamed(batch: Any, schema: Any) -> Any:
     columns = [
-        column if column.type == kind else column.view(kind)
+        column if column.type == kind else _retyped(column, kind)
         for column, kind in zip(batch.columns, schema.types, strict=False)
     ]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _retyped(array: Any, kind: Any) -> Any:
+    """The same values under a type from `_named`."""
+    if pa.types.is_null(kind):
+        return pa.nulls(len(array))
+    if pa.types.is_struct(kind):
+        parts = [_retyped(array.field(n), field.type) for n, field in enumerate(kind)]
+        mask = array.is_null() if array.null_count else None
+        return pa.StructArray.from_arrays(parts, fields=list(kind), mask=mask)
+    if not kind.num_fields:
+        return array
+    items = [_retyped(array.values, kind.field(0).type)]
+    buffers = array.buffers()[:2]
+    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=items)
 
 
 def _named(kind: t.DataType) -> Any:
@@ -132,5 +147,6 @@ def _named(kind: t.DataType) -> Any:
     if isinstance(kind, t.ArrayType):
         return pa.list_(_named(kind.elementType))
     if isinstance(kind, t.MapType):
-        return pa.map_(_named(kind.keyType), _named(kind.valueType))
-    return arrow_type(kind)
+        keys = t.INT if kind.keyType == t.NULL else kind.keyType  # Arrow has no keys of void.
+        return pa.map_(_named(keys), _named(kind.valueType))
+    return pa.null() if kind == t.NULL else arrow_type(kind)

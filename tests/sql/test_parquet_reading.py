@@ -180,6 +180,13 @@ def test_any_name_of_a_column_or_a_folder_is_read(spark, tmp_path, folder):
     assert frame.rdd.getNumPartitions() == 3
 
 
+def test_a_geometry_is_bytes(spark, tmp_path):
+    point = bytes.fromhex("0101000000") + bytes(16)
+    note = '{"version":"1.0.0","columns":{"g":{"encoding":"WKB","geometry_types":["Point"]}}}'
+    pq.write_table(pa.table({"g": [point]}).replace_schema_metadata({"geo": note}), tmp_path / "f")
+    assert rows(spark.read.parquet(tmp_path).selectExpr("g", "length(g)")) == [(point, 21)]
+
+
 def test_statistics_do_not_hide_nan(spark, tmp_path):
     path = put(tmp_path / "f", {"x": [1.0, math.nan]})
     assert texts(spark.read.parquet(path).where("x > 5")) == [("NaN",)]

@@ -44,6 +44,21 @@ def test_every_type_comes_back_as_it_was_written(spark, tmp_path):
     assert pq.read_table(tmp_path / "t" / second)["one"].to_pylist() == [[{"x": 1}]]
 
 
+def test_nested_nulls_and_voids_survive_being_cut_into_files(spark, tmp_path):
+    frame = spark.range(7).selectExpr(
+        "if(id = 3, null, named_struct('a', id, 'v', null, 'l', array(struct(id), null))) s",
+        "if(id = 4, null, map(id, struct(id + 1))) m",
+        "array(null) a",
+        "map() e",
+    )
+    frame.write.option("maxRecordsPerFile", 2).parquet(tmp_path / "t")
+    back = spark.read.parquet(tmp_path / "t")
+    assert (back.dtypes, back.collect()) == (frame.dtypes, frame.collect())
+    # Spark reads void only from a column that is marked as such.
+    stored = pq.read_schema(next((tmp_path / "t").glob("part*")))
+    assert str(stored.field("a").type.value_type) == "null"
+
+
 def test_a_table_without_rows_keeps_its_schema(spark, tmp_path):
     spark.range(9, numPartitions=3).where("id < 0").write.parquet(tmp_path / "t")
     assert len(tree(tmp_path / "t")) == 2
