@@ -155,9 +155,9 @@ def _collect(at: Invocation, value: Expr) -> Expr:
     values = gathered(value, distinct=distinct).changed(follows_input=not distinct)
     if at.ignore_nulls is False:
         values = values.changed(filter=None, type=ArrayType(value.type))
-    if distinct:  # Spark leaves the order of a set open. Sorted, it is the same in every run.
-        values = values.changed(order=(SortKey(value),))
-    return call(at, "coalesce({0}, [])", [values], values.type, nullable=False)
+    # Spark leaves the order of a set open. Sorted, it is the same in every run.
+    elements = "list_sort({0}, 'ASC', 'NULLS FIRST')" if distinct else "{0}"
+    return call(at, f"coalesce({elements}, [])", [values], values.type, nullable=False)
 
 
 def _listagg_text(at: Invocation, args: Sequence[Expr]) -> str:
