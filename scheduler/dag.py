@@ -103,6 +103,9 @@ class DAGScheduler:
             case events.ExecutorLost(executor, reason):
                 if executor in self.tasks.executors:
                     self._replacement_due = now + _REPLACEMENT_S
+                    if reason is not None:
+                        host = self.tasks.executors[executor].host
+                        self.tasks.await_executor(host, self._replacement_due)
                     self._remove_executor(executor, reason, now)
                     self.stages.recover()
             case events.HostLost(host):

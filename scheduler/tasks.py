@@ -36,6 +36,8 @@ class TaskScheduler:
         self._to_offer: dict[str, Executor] = {}
         self._excluded_until: dict[str, float] = {}
         self._strikes: Counter[str] = Counter()
+        # Hosts whose executor has died, and the time by which its replacement should be there.
+        self._awaited_until: dict[str, float] = {}
         self._cores_of_pool: Counter[str] = Counter()
         self._cores_of_job: Counter[int] = Counter()
 
@@ -43,6 +45,15 @@ class TaskScheduler:
         """Put an executor on offer."""
         executor = Executor(executor_id, host, cores, cores, now, {})
         self.executors[executor_id] = self._to_offer[executor_id] = executor
+        if self._awaited_until:
+            # The master may have put the replacement on another host.
+            due = host if host in self._awaited_until else next(iter(self._awaited_until))
+            del self._awaited_until[due]
+            self._offer_all()
+
+    def await_executor(self, host: str, until: float) -> None:
+        """Save the attempts of tasks that failed everywhere else for an executor that is due."""
+        self._awaited_until[host] = until
 
     def remove_executor(self, executor_id: str, now: float) -> list[RunningTask]:
         """Take an executor off offer, and return the tasks that end with it."""
@@ -74,6 +85,7 @@ class TaskScheduler:
         """Drop what is known of a host that is gone."""
         self._excluded_until.pop(host, None)
         self._strikes.pop(host, None)
+        self._awaited_until.pop(host, None)
 
     def distrust(self, host: str, why: str, now: float) -> None:
         """Leave out a host that misbehaves."""
@@ -152,6 +164,7 @@ class TaskScheduler:
     def tick(self, now: float) -> None:
         """Act on the passing of time: exclusions and locality waits end, slow tasks get a twin."""
         self._excluded_until = {h: t for h, t in self._excluded_until.items() if t > now}
+        self._awaited_until = {h: t for h, t in self._awaited_until.items() if t > now}
         if self._excluded_until and any(map(self._needs_excluded_hosts, self._sets)):
             self._excluded_until = {h: t for h, t in self._excluded_until.items() if t == math.inf}
         if self._settings[table.SPECULATION]:
@@ -285,6 +298,8 @@ class TaskScheduler:
         return sum((e.cores if idle else e.free) // tasks.min_cores for e in self._usable())
 
     def _fits_outside(self, tasks: TaskSet, hosts: frozenset[str]) -> bool:
+        if self._awaited_until.keys() - hosts - self._excluded_until.keys():
+            return True
         return any(e.host not in hosts and e.cores >= tasks.min_cores for e in self._usable())
 
     def _offer_all(self) -> None:

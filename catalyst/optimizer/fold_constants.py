@@ -37,7 +37,9 @@ def _simplified(expr: Expr) -> Expr:
         if decisive in expr.args:
             return decisive
         if neutral in expr.args:
-            return connect([arg for arg in expr.args if arg != neutral])
+            rest = [arg for arg in expr.args if arg != neutral]
+            # A lone operand stays whole: taken apart, it would lose its short circuit.
+            return rest[0] if len(rest) == 1 else connect(rest)
     elif expr.operator in _COMPARISONS:
         left, right = (arg.value if isinstance(arg, Literal) else None for arg in expr.args)
         # Not floats, whose NaN Python orders in another way.

@@ -64,6 +64,17 @@ def test_a_host_is_left_out_after_three_tasks_that_only_succeed_elsewhere_until_
     assert [task.executor for task in s.tasks()] == ["b", "a"]
 
 
+@pytest.mark.parametrize("replaced", [True, False])
+def test_a_task_that_fails_on_the_only_host_left_waits_for_a_lost_executors_replacement(replaced):
+    s = Stepper({"a": 1, "b": 1})
+    s.lose("b")
+    s.submit(Dataset(1))
+    s.end(s.tasks()[0], Failed("full disk"))
+    assert s.tasks() == []
+    s.add("b2", 1) if replaced else s.wait(16)
+    assert [task.executor for task in s.tasks()] == ["b2" if replaced else "a"]
+
+
 def test_a_task_takes_the_free_cores_of_its_range_and_small_tasks_do_not_starve_it():
     s = Stepper({"a": 4})
     s.submit(Dataset(3), cores=(1, 3))
