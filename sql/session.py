@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import threading
-import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NoReturn
 
@@ -108,10 +107,8 @@ class SparkSession:
     _driver_only = True
     _lock = threading.RLock()
     _active: ClassVar[SparkSession | None] = None
-    # The engine and the global views of each running SparkContext.
-    _shared: ClassVar[weakref.WeakKeyDictionary[SparkContext, tuple[Engine, dict[str, View]]]] = (
-        weakref.WeakKeyDictionary()
-    )
+    # The engine and the global views of the running SparkContext.
+    _shared: ClassVar[dict[SparkContext, tuple[Engine, dict[str, View]]]] = {}
 
     def __init__(
         self,

@@ -34,9 +34,10 @@ class WindowSpec:
 
 
 def _bound(distance: int) -> syntax.FrameBound:
-    direction = (distance > 0) - (distance < 0)
-    has_offset = 0 < abs(distance) < _FARTHEST
-    return syntax.FrameBound(direction, literal(abs(distance)) if has_offset else None)
+    if 0 < abs(distance) < _FARTHEST:
+        # As in Spark's column names, two rows back is -2 FOLLOWING.
+        return syntax.FrameBound(1, literal(distance))
+    return syntax.FrameBound((distance > 0) - (distance < 0))
 
 
 class Window:

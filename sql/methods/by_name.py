@@ -61,7 +61,9 @@ def reshaped(
         case (MapType() as given, MapType() as to):
             keyed = value
             if outline(given.keyType) != outline(to.keyType):
-                keyed = F.transform_keys(value, lambda k, _: part(k, given.keyType, False, to.keyType))
+                keyed = F.transform_keys(
+                    value, lambda k, _: part(k, given.keyType, False, to.keyType)
+                )
             return F.transform_values(
                 keyed, lambda _, v: part(v, given.valueType, given.valueContainsNull, to.valueType)
             )

@@ -24,11 +24,7 @@ _MOST_TRANSPOSED_ROWS = 500
 
 
 def _keys(frame: DataFrame, cols: Sequence[Any]) -> tuple[syntax.Term, ...]:
-    keys: list[syntax.Term] = []
-    for item in flattened(cols):
-        term = column_term(at_position(frame, item) if type(item) is int else item)
-        keys += frame.select(Column(term))._plan.output if isinstance(term, syntax.Star) else [term]
-    return tuple(keys)
+    return column_terms([at_position(frame, c) if type(c) is int else c for c in flattened(cols)])
 
 
 def groupBy(self: DataFrame, *cols: GroupItem) -> GroupedData:
