@@ -110,6 +110,11 @@ def instr(
     return call("instr", str, lit(substr), optional(start), optional(occurrence))
 
 
+def is_valid_utf8(str: ColumnOrName) -> Column:
+    """Whether the text is valid UTF-8."""
+    return call("is_valid_utf8", str)
+
+
 def lcase(str: ColumnOrName) -> Column:
     """The text in lower case."""
     return call("lcase", str)
@@ -143,6 +148,11 @@ def lower(col: ColumnOrName) -> Column:
 def lpad(col: ColumnOrName, len: Column | int, pad: Column | str) -> Column:
     """The text filled at its start, or cut, to a length."""
     return call("lpad", col, lit(len), lit(pad))
+
+
+def make_valid_utf8(str: ColumnOrName) -> Column:
+    """The text with invalid bytes replaced."""
+    return call("make_valid_utf8", str)
 
 
 def octet_length(col: ColumnOrName) -> Column:
@@ -262,6 +272,11 @@ def try_to_number(col: ColumnOrName, format: ColumnOrName) -> Column:
     return call("try_to_number", col, format)
 
 
+def try_validate_utf8(str: ColumnOrName) -> Column:
+    """The text, or NULL if it is not valid UTF-8."""
+    return call("try_validate_utf8", str)
+
+
 def ucase(str: ColumnOrName) -> Column:
     """The text in upper case."""
     return call("ucase", str)
@@ -275,6 +290,11 @@ def unbase64(col: ColumnOrName) -> Column:
 def upper(col: ColumnOrName) -> Column:
     """The text in upper case."""
     return call("upper", col)
+
+
+def validate_utf8(str: ColumnOrName) -> Column:
+    """The text, which must be valid UTF-8."""
+    return call("validate_utf8", str)
 
 
 def trim(col: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
