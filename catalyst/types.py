@@ -192,6 +192,14 @@ class YearMonthIntervalType(AnsiIntervalType):
     field_names = ("year", "month")
 
 
+class CalendarIntervalType(DataType):
+    """Months, days and microseconds, which cannot be converted into each other."""
+
+    @classmethod
+    def typeName(cls) -> str:
+        return "interval"
+
+
 class ArrayType(DataType):
     """A list of values of one type."""
 

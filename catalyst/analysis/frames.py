@@ -30,6 +30,7 @@ from .scope import Scope
 from .select import SelectBlock, check_row_condition
 from .select_list import Item
 from .terms import Resolver
+from .time_windows import windows_in
 from .windows import extract_windows
 
 NewColumn = tuple[str, syntax.Term, Mapping[str, Any] | None]
@@ -185,6 +186,8 @@ def with_columns(analyzer: Analyzer, plan: Plan, columns: Sequence[NewColumn]) -
 def _appended(analyzer: Analyzer, plan: Plan, column: NewColumn) -> Plan | None:
     """One plain new column, with no work for each column that is there already."""
     name, term, metadata = column
+    if windows_in(term):
+        return None
     value = Resolver(analyzer, plan).resolve(term)
     if value.flags & ~Has.VARIABLE or hidden_columns(plan) or self_joins.has_renames(plan):
         return None

@@ -29,6 +29,7 @@ from .reach import exposing_hidden
 from .select_list import SelectList
 from .subqueries import is_correlated_scalar, misplaced, subqueries_in
 from .terms import Lookup, Resolver
+from .time_windows import with_time_window
 from .windows import extract_windows
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ class SelectBlock:
     def __init__(
         self, analyzer: "Analyzer", select: syntax.Select, source: Plan, *, positional: bool
     ) -> None:
+        select, source = with_time_window(analyzer, select, source)
         self._analyzer = analyzer
         self._select = select
         self._source = source

@@ -6,6 +6,7 @@ from ..types import (
     BinaryType,
     BooleanType,
     ByteType,
+    CalendarIntervalType,
     DataType,
     DateType,
     DayTimeIntervalType,
@@ -42,6 +43,7 @@ _PLAIN: dict[type, str] = {
     # DuckDB's intervals come back wrong through Arrow.
     DayTimeIntervalType: "BIGINT",
     YearMonthIntervalType: "INTEGER",
+    CalendarIntervalType: "STRUCT(f0 INTEGER, f1 INTEGER, f2 BIGINT)",
 }
 
 

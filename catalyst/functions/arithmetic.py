@@ -14,6 +14,7 @@ from ..types import (
     NULL,
     STRING,
     AnsiIntervalType,
+    CalendarIntervalType,
     DataType,
     DatetimeType,
     DecimalType,
@@ -40,7 +41,11 @@ _TRIED = {"try_add": "+", "try_subtract": "-", "try_multiply": "*", "try_divide"
 
 
 def _on_times(symbol: str, args: Sequence[Expr]) -> bool:
-    kinds = (DatetimeType, AnsiIntervalType) if symbol in "+-" else AnsiIntervalType
+    kinds = (
+        (DatetimeType, AnsiIntervalType, CalendarIntervalType)
+        if symbol in "+-"
+        else AnsiIntervalType
+    )
     return any(isinstance(arg.type, kinds) for arg in args)
 
 

@@ -5,6 +5,7 @@ from ..types import (
     AnsiIntervalType,
     ArrayType,
     BinaryType,
+    CalendarIntervalType,
     DataType,
     DateType,
     DecimalType,
@@ -46,6 +47,8 @@ class Printer:
             case TimestampType():
                 wall = to_wall_clock(self._context, sql)
                 return f"invoke(lambda clock_: {_calendar('clock_')}, {wall})"
+            case CalendarIntervalType():
+                return _calendar_interval(sql)
             case AnsiIntervalType():
                 return _interval(sql, kind)
             case ArrayType() | MapType() | StructType():
@@ -134,6 +137,23 @@ def _calendar(sql: str) -> str:
     rest = f"replace({text}[strpos({text}, '-'):], ' (BC)', '')"
     unusual = f"{sign} || printf('%04d', abs({year})) || {rest}"
     return f"CASE WHEN {year} BETWEEN 1 AND 9999 THEN {text} ELSE {unusual} END"
+
+
+def _calendar_interval(sql: str) -> str:
+    months, days, micros = (f"struct_extract({sql}, 'f{n}')" for n in range(3))
+    minute = 60 * SECOND_US
+    counts = {
+        "years": f"{months} // 12",
+        "months": f"{months} % 12",
+        "days": days,
+        "hours": f"{micros} // {60 * minute}",
+        "minutes": f"{micros} // {minute} % 60",
+    }
+    parts = [f"nullif({count}, 0) || ' {unit}'" for unit, count in counts.items()]
+    seconds = f"CAST(CAST(nullif({micros} % {minute}, 0) AS DECIMAL(8,0)) * 0.000001 AS VARCHAR)"
+    parts.append(f"rtrim(rtrim({seconds}, '0'), '.') || ' seconds'")
+    text = f"coalesce(nullif(concat_ws(' ', {', '.join(parts)}), ''), '0 seconds')"
+    return f"CASE WHEN {sql} IS NOT NULL THEN {text} END"
 
 
 def _interval(sql: str, kind: AnsiIntervalType) -> str:

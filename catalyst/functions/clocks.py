@@ -8,10 +8,19 @@ from ..types import DATE, TIMESTAMP, TIMESTAMP_NTZ, DataType
 from .coercion import coerce, expect
 from .registry import Invocation
 from .rowwise import literal_of
-from .time_text import DAY_US, EPOCH
+from .time_text import DAY_US, EPOCH, SECOND_US
 from .zones import fixed_offset_us, from_wall_clock, to_wall_clock
 
 EPOCH_DATE = "DATE '1970-01-01'"
+UNIT_MICROS = {
+    "WEEK": 7 * DAY_US,
+    "DAY": DAY_US,
+    "HOUR": 3600 * SECOND_US,
+    "MINUTE": 60 * SECOND_US,
+    "SECOND": SECOND_US,
+    "MILLISECOND": 1000,
+    "MICROSECOND": 1,
+}
 
 
 def any_timestamp(at: Invocation, value: Expr) -> Expr:

@@ -20,6 +20,7 @@ from ..types import (
     AtomicType,
     BinaryType,
     BooleanType,
+    CalendarIntervalType,
     DataType,
     DatetimeType,
     DecimalType,
@@ -286,10 +287,8 @@ def _sort_form(sql: str, kind: DataType, depth: int) -> tuple[str, DataType]:
 
 def require_ordering(expr: Expr) -> None:
     """Refuse a value that cannot be compared."""
-    if contains(expr.type, MapType):
-        message = (
-            f'`{expr.text}` is "{type_sql(expr.type)}", and maps cannot be compared or sorted.'
-        )
+    if contains(expr.type, (MapType, CalendarIntervalType)):
+        message = f'`{expr.text}` is "{type_sql(expr.type)}", which cannot be compared or sorted.'
         raise mismatch("INVALID_ORDERING_TYPE", message)
 
 

@@ -3,7 +3,7 @@
 import calendar
 import datetime as dt
 
-from ..errors import analysis_error
+from ..errors import analysis_error, unsupported
 from ..expressions import Expr, Literal
 from ..types import (
     BOOLEAN,
@@ -18,12 +18,14 @@ from ..types import (
     TIMESTAMP,
     TIMESTAMP_NTZ,
     AnsiIntervalType,
+    CalendarIntervalType,
     DatetimeType,
     DayTimeIntervalType,
     YearMonthIntervalType,
 )
 from .building import call, fail
-from .clocks import any_timestamp, clock_moved, from_micros, is_steady, on_wall_clock
+from .calendar_intervals import interval_parts
+from .clocks import UNIT_MICROS, any_timestamp, clock_moved, from_micros, is_steady, on_wall_clock
 from .coercion import coerce, expect, unexpected
 from .constants import constant_value
 from .intervals import DAY_TIME, combine_intervals
@@ -37,15 +39,6 @@ _DAYS = DayTimeIntervalType(DayTimeIntervalType.DAY)
 _TIMESTAMPS = (TIMESTAMP, TIMESTAMP_NTZ)
 _SIGNS = {"+": 1, "-": -1}
 _UNIT_MONTHS = {"YEAR": 12, "QUARTER": 3, "MONTH": 1}
-_UNIT_MICROS = {
-    "WEEK": 7 * DAY_US,
-    "DAY": DAY_US,
-    "HOUR": 3600 * SECOND_US,
-    "MINUTE": 60 * SECOND_US,
-    "SECOND": SECOND_US,
-    "MILLISECOND": 1000,
-    "MICROSECOND": 1,
-}
 
 
 def _months_later(day: dt.date, months: int) -> dt.date:
@@ -89,6 +82,22 @@ def _in_range(micros: int) -> int:
     return micros
 
 
+def _add_calendar_interval(at: Invocation, symbol: str, start: Expr, interval: Expr) -> Expr:
+    if start.type == interval.type:
+        raise unsupported("the sum or the difference of two calendar intervals")
+    months, days, micros = interval_parts(at, interval)
+    if start.type == DATE and at.ansi:
+        failure = fail(
+            "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "A date can only move by whole days."
+        )
+        days = call(at, f"CASE WHEN {{1}} <> 0 THEN {failure} ELSE {{0}} END", (days, micros), INT)
+        return _add_days(at, symbol, _add_months(at, symbol, start, months), days)
+    moved = _add_months(at, symbol, any_timestamp(at, start), months)
+    moved = _add_micros(at, symbol, moved, call(at, f"{{0}} * {DAY_US}", (days,), LONG))
+    moved = _add_micros(at, symbol, moved, micros, by_days=False)
+    return coerce(at.context, moved, DATE) if start.type == DATE else moved
+
+
 def _shifted(at: Invocation, symbol: str, start: Expr, by: Expr) -> Expr:
     """Anything but an interval, plus or minus an interval."""
     context, text = at.context, f"{start.text} {symbol} {by.text}"
@@ -100,7 +109,10 @@ def _shifted(at: Invocation, symbol: str, start: Expr, by: Expr) -> Expr:
         days = f"extractansiintervaldays({by.text})"
         text = f"date_add({start.text}, {days if symbol == '+' else f'(- {days})'})"
         return _add_days(at, symbol, start, by, DAY_US).changed(text=text)
-    moved = _add_micros(at, symbol, any_timestamp(at, start), by)
+    if isinstance(by.type, CalendarIntervalType):
+        moved = _add_calendar_interval(at, symbol, start, by)
+    else:
+        moved = _add_micros(at, symbol, any_timestamp(at, start), by)
     return (coerce(context, moved, STRING) if start.type == STRING else moved).changed(text=text)
 
 
@@ -140,7 +152,7 @@ def datetime_plus(at: Invocation, left: Expr, right: Expr) -> Expr:
             coerce(at.context, side, DAY_TIME) if side.type == NULL else side
             for side in (left, right)
         )
-    for family in (DayTimeIntervalType, YearMonthIntervalType):
+    for family in (CalendarIntervalType, DayTimeIntervalType, YearMonthIntervalType):
         for start, by in ((left, right), (right, left)):
             if isinstance(by.type, family):
                 return _shifted(at, "+", start, by)
@@ -163,7 +175,7 @@ def datetime_minus(at: Invocation, left: Expr, right: Expr) -> Expr:
     at = Invocation("-", at.context, at.origin)
     if _are_intervals(left, right):
         return combine_intervals(at, "-", left, right)
-    if isinstance(right.type, AnsiIntervalType):
+    if isinstance(right.type, AnsiIntervalType | CalendarIntervalType):
         return _shifted(at, "-", left, right)
     text = f"({left.text} - {right.text})"
     if left.type in _TIMESTAMPS or right.type in _TIMESTAMPS:
@@ -251,8 +263,8 @@ def months_between(at: Invocation, end: Expr, start: Expr, rounded: Expr | None 
 
 def _unit(at: Invocation, unit: Expr, *others: str) -> str:
     name = str(constant_value(expect(at, unit, STRING), "The unit")).upper()
-    if name not in (*_UNIT_MONTHS, *_UNIT_MICROS, *others):
-        units = ", ".join((*_UNIT_MONTHS, *_UNIT_MICROS, *others))
+    if name not in (*_UNIT_MONTHS, *UNIT_MICROS, *others):
+        units = ", ".join((*_UNIT_MONTHS, *UNIT_MICROS, *others))
         message = f"The unit of `{at.name}` must be one of {units}, not {name}."
         raise analysis_error("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message)
     return name
@@ -262,7 +274,7 @@ def _unit(at: Invocation, unit: Expr, *others: str) -> str:
 def timestampadd(at: Invocation, unit: Expr, count: Expr, start: Expr) -> Expr:
     name = _unit(at, unit, "DAYOFYEAR").replace("DAYOFYEAR", "DAY")
     start, count = any_timestamp(at, start), expect(at, count, LONG)
-    size = _UNIT_MONTHS.get(name) or _UNIT_MICROS[name]
+    size = _UNIT_MONTHS.get(name) or UNIT_MICROS[name]
     # A month is counted long here, so that what passes cannot overflow later.
     most = (2**63 - 2**58) // (size * 31 * DAY_US if name in _UNIT_MONTHS else size)
     sql = f"{{0}} * {size}"
@@ -280,10 +292,8 @@ def timestampadd(at: Invocation, unit: Expr, count: Expr, start: Expr) -> Expr:
 def timestampdiff(at: Invocation, unit: Expr, start: Expr, end: Expr) -> Expr:
     name = _unit(at, unit)
     clocks = [on_wall_clock(at, expect(at, value, TIMESTAMP)) for value in (start, end)]
-    if name in _UNIT_MICROS:
-        return call(
-            at, f"(epoch_us({{1}}) - epoch_us({{0}})) // {_UNIT_MICROS[name]}", clocks, LONG
-        )
+    if name in UNIT_MICROS:
+        return call(at, f"(epoch_us({{1}}) - epoch_us({{0}})) // {UNIT_MICROS[name]}", clocks, LONG)
     # A last day that is not complete does not count, and then neither does such a month.
     first, last = "CAST({0} AS DATE)", "CAST({1} AS DATE)"
     early, late = (f"CAST({{1}} AS TIME) {symbol} CAST({{0}} AS TIME)" for symbol in "<>")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...catalyst.types import (
     ArrayType,
+    CalendarIntervalType,
     DataType,
     DateType,
     DayTimeIntervalType,
@@ -71,6 +72,8 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
             return _each(_MICROSECOND.__mul__, array)
         case YearMonthIntervalType() if array.null_count < len(array):
             raise lacking("year-month intervals as Python values: cast them to a string or an int")
+        case CalendarIntervalType() if array.null_count < len(array):
+            raise lacking("calendar intervals as Python values: cast them to a string")
         case DateType():
             days = array.view(pa.int32()).to_pylist()
             dates = {day: dt.date.fromordinal(day + 719163) for day in set(days) - {None}}

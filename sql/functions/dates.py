@@ -175,6 +175,34 @@ def make_dt_interval(
     )
 
 
+def make_interval(
+    years: ColumnOrName | None = None,
+    months: ColumnOrName | None = None,
+    weeks: ColumnOrName | None = None,
+    days: ColumnOrName | None = None,
+    hours: ColumnOrName | None = None,
+    mins: ColumnOrName | None = None,
+    secs: ColumnOrName | None = None,
+) -> Column:
+    """An interval that keeps months, days and time apart."""
+    wholes = [(each, 0) for each in (years, months, weeks, days, hours, mins)]
+    return call("make_interval", *with_defaults(*wholes, (secs, Decimal(0))))
+
+
+def try_make_interval(
+    years: ColumnOrName | None = None,
+    months: ColumnOrName | None = None,
+    weeks: ColumnOrName | None = None,
+    days: ColumnOrName | None = None,
+    hours: ColumnOrName | None = None,
+    mins: ColumnOrName | None = None,
+    secs: ColumnOrName | None = None,
+) -> Column:
+    """`make_interval`, but null where that overflows."""
+    wholes = [(each, 0) for each in (years, months, weeks, days, hours, mins)]
+    return call("try_make_interval", *with_defaults(*wholes, (secs, Decimal(0))))
+
+
 def make_ym_interval(
     years: ColumnOrName | None = None, months: ColumnOrName | None = None
 ) -> Column:
@@ -407,6 +435,22 @@ def weekday(col: ColumnOrName) -> Column:
 def weekofyear(col: ColumnOrName) -> Column:
     """The week of the year, as ISO 8601 counts it."""
     return call("weekofyear", col)
+
+
+def window(
+    timeColumn: ColumnOrName,
+    windowDuration: str,
+    slideDuration: str | None = None,
+    startTime: str | None = None,
+) -> Column:
+    """The windows of time that a timestamp is in."""
+    durations = windowDuration, slideDuration or windowDuration, startTime or "0 seconds"
+    return call("window", timeColumn, *map(lit, durations))
+
+
+def window_time(windowColumn: ColumnOrName) -> Column:
+    """The last instant of a window of time."""
+    return call("window_time", windowColumn)
 
 
 def year(col: ColumnOrName) -> Column:
