@@ -75,7 +75,8 @@ def write_parquet(
     rows = in_order(plan) or plan
     if keys:
         rows = _by_folder(context, rows, [plan.output[position] for position in stored], keys)
-    with TableOutput(path, "error" if mode == "ignore" else mode) as output:
+    output = TableOutput(path, "error" if mode == "ignore" else mode)
+    with output:
         exchanges = engine.exchanges(context)
         batches = exchanges.stages.batches(engine.planned(rows, context, exchanges))
         job = str(uuid.uuid4())
