@@ -1,4 +1,4 @@
-"""The pytest plugin: the `sc` and `cluster` fixtures."""
+"""The pytest plugin: the `sc`, `spark` and `cluster` fixtures."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -7,13 +7,14 @@ import pytest
 
 if TYPE_CHECKING:
     from ..api.context import SparkContext
+    from ..sql import SparkSession
     from .cluster import ChaosCluster
 
 
 def pytest_configure(config: pytest.Config) -> None:
     """Declare the markers that configure the fixtures."""
     config.addinivalue_line(
-        "markers", "spark_conf(settings): settings for the sc or cluster fixture"
+        "markers", "spark_conf(settings): settings for the sc, spark or cluster fixture"
     )
     config.addinivalue_line("markers", "cluster(workers, cores, memory, seed): the cluster's shape")
 
@@ -46,3 +47,11 @@ def sc(request: pytest.FixtureRequest) -> "Iterator[SparkContext]":
         conf=SparkConf().setMaster("local[2]").setAll(_settings(request).items())
     ) as context:
         yield context
+
+
+@pytest.fixture
+def spark(sc: "SparkContext") -> "SparkSession":
+    """A SparkSession on the context of `sc`, which ends with it."""
+    from ..sql import SparkSession
+
+    return SparkSession(sc)

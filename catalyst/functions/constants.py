@@ -26,7 +26,10 @@ def fold_one(expr: Expr) -> Expr:
 
 
 def constant_value(expr: Expr, what: str) -> Any:
-    """The value of a constant, as in a `Literal`; an array gives a list. `what` names it in errors."""
+    """The value of a constant, as in a `Literal`; an array gives a list.
+
+    `what` names it in errors.
+    """
     if not expr.is_constant or expr.flags:
         raise analysis_error(
             "DATATYPE_MISMATCH.NON_FOLDABLE_INPUT",

@@ -1,15 +1,12 @@
-"""Dates and timestamps from their fields, from counts since 1970, and from the query's clock."""
-
-import datetime as dt
+"""Dates and timestamps from their fields, and from counts since 1970."""
 
 from ..errors import analysis_error, unsupported
-from ..expressions import Expr, Literal
+from ..expressions import Expr
 from ..types import (
     DATE,
     INT,
     LONG,
     NULL,
-    STRING,
     TIMESTAMP,
     TIMESTAMP_NTZ,
     DataType,
@@ -22,34 +19,14 @@ from .building import call, fail
 from .clocks import EPOCH_DATE, floor_div
 from .coercion import coerce, expect, unexpected
 from .numeric import unscaled
+from .query_clock import current_timezone
 from .registry import Invocation, function
-from .time_text import DAY_US, EPOCH, SECOND_US
-from .zone_shifts import clock_at, shifted
+from .time_text import SECOND_US
+from .zone_shifts import shifted
 
 _UNITS = {"seconds": SECOND_US, "millis": 1000, "micros": 1}
 _SECONDS = DecimalType(16, 6)
 _OUT_OF_BOUNDS = "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION"
-
-
-@function("current_timestamp", "now")
-def current_timestamp(at: Invocation) -> Expr:
-    return Literal(at.context.now_us, TIMESTAMP)
-
-
-@function("localtimestamp")
-def localtimestamp(at: Invocation) -> Expr:
-    return Literal(clock_at(at.context.now_us, at.context.zone), TIMESTAMP_NTZ)
-
-
-@function("current_date", "curdate", text="current_date()")
-def current_date(at: Invocation) -> Expr:
-    days = clock_at(at.context.now_us, at.context.zone) // DAY_US
-    return Literal(EPOCH + dt.timedelta(days), DATE)
-
-
-@function("current_timezone")
-def current_timezone(at: Invocation) -> Expr:
-    return Literal(at.context.zone, STRING)
 
 
 def _exactly(at: Invocation, value: Expr, default: DataType, *kinds: type[DataType]) -> Expr:

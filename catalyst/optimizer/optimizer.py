@@ -1,5 +1,6 @@
 """The rules, in the order in which they run."""
 
+import time
 from collections.abc import Callable, Sequence
 
 from ...configs.units import comma_list
@@ -17,6 +18,7 @@ from .prune_columns import prune_columns
 from .push_filters import push_filters
 from .push_limits import push_limits
 from .push_semi_joins import push_semi_joins
+from .read_clock import read_clock
 from .renumbering import renumbered
 from .reorder_joins import reorder_joins
 from .restrict_aggregates import restrict_aggregates
@@ -53,8 +55,8 @@ def optimize(
                 plan = each(plan)
         return plan
 
-    # No plan can run without these three, so they cannot be excluded.
-    plan = decorrelate(number_rows(renumbered(plan, replace)))
+    # No plan can run without these four, so they cannot be excluded.
+    plan = read_clock(decorrelate(number_rows(renumbered(plan, replace))), time.time_ns() // 1000)
     return run(_RESHAPING, _to_fixed_point(user_rules, run(_SIMPLIFYING, plan)))
 
 
