@@ -43,7 +43,7 @@ def describe_failure(error: BaseException, spec: ExecutorSpec) -> Failed:
         if not is_engine_frame(frame) and not _module_of(frame).startswith("cloudpickle")
     ]
     summary = _summary(error)
-    summary += out_of_space_hint(error, spec.host.folder)
+    summary += (no_space := out_of_space_hint(error, spec.host.folder))
     if isinstance(error, ImportError):
         summary += f" (on executor {spec.allotment.executor} at {spec.host.address.host})"
     summary += _advice(error, in_user_code=bool(frames))
@@ -61,6 +61,7 @@ def describe_failure(error: BaseException, spec: ExecutorSpec) -> Failed:
         retry=not (
             isinstance(error, BadInputError | PySparkTypeError) or getattr(error, "is_final", False)
         ),
+        out_of_space=bool(no_space),
     )
 
 

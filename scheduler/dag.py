@@ -31,6 +31,8 @@ from .tasks import TaskScheduler
 _SHORTFALL_WARNING_S = 2.0
 # How long after an executor's death no stage is failed as too large, as another is on its way.
 _REPLACEMENT_S = 15.0
+# Other tasks may soon free their files; at full speed all attempts would be spent before that.
+_FULL_DISK_REST_S = 0.5
 # A read that reveals no new loss costs no attempt, so only this ends a task that never can read.
 _MAX_FAILED_READS = 100
 
@@ -150,6 +152,8 @@ class DAGScheduler:
             case Succeeded():
                 self._on_success(stage, task, outcome, now)
             case Failed():
+                if outcome.out_of_space:
+                    self.tasks.rest(task.executor.id, until=now + _FULL_DISK_REST_S)
                 self._on_failure(stage, task, outcome)
             case FetchFailed():
                 self._on_fetch_failed(stage, task, outcome, now)

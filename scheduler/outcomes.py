@@ -29,6 +29,7 @@ class Failed:
     site: str = ""
     pickled: bytes = b""
     retry: bool = True
+    out_of_space: bool = False
 
 
 @message

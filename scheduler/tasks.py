@@ -38,6 +38,7 @@ class TaskScheduler:
         self._strikes: Counter[str] = Counter()
         # Hosts whose executor has died, and the time by which its replacement should be there.
         self._awaited_until: dict[str, float] = {}
+        self._resting_until: dict[str, float] = {}
         self._cores_of_pool: Counter[str] = Counter()
         self._cores_of_job: Counter[int] = Counter()
 
@@ -54,6 +55,10 @@ class TaskScheduler:
     def await_executor(self, host: str, until: float) -> None:
         """Save the attempts of tasks that failed everywhere else for an executor that is due."""
         self._awaited_until[host] = until
+
+    def rest(self, executor_id: str, until: float) -> None:
+        """Launch nothing on an executor for a moment."""
+        self._resting_until[executor_id] = until
 
     def remove_executor(self, executor_id: str, now: float) -> list[RunningTask]:
         """Take an executor off offer, and return the tasks that end with it."""
@@ -165,6 +170,7 @@ class TaskScheduler:
         """Act on the passing of time: exclusions and locality waits end, slow tasks get a twin."""
         self._excluded_until = {h: t for h, t in self._excluded_until.items() if t > now}
         self._awaited_until = {h: t for h, t in self._awaited_until.items() if t > now}
+        self._resting_until = {e: t for e, t in self._resting_until.items() if t > now}
         if self._excluded_until and any(map(self._needs_excluded_hosts, self._sets)):
             self._excluded_until = {h: t for h, t in self._excluded_until.items() if t == math.inf}
         if self._settings[table.SPECULATION]:
@@ -199,7 +205,11 @@ class TaskScheduler:
 
     def dispatch(self, now: float) -> list[RunningTask]:
         """Fill free cores, one task to each executor in turn."""
-        offers = deque(e for e in self._to_offer.values() if not self.is_excluded(e.host))
+        offers = deque(
+            e
+            for e in self._to_offer.values()
+            if not self.is_excluded(e.host) and e.id not in self._resting_until
+        )
         self._to_offer.clear()
         launched: list[RunningTask] = []
         while offers and (waiting := self._in_priority_order()):

@@ -21,6 +21,7 @@ from ..expressions import (
     WindowCall,
 )
 from ..predicates import all_of, cannot_raise, choose, conjuncts, is_not_null
+from ..types import ArrayType
 from .values import duck_type, render_literal
 
 # A repeated argument that is longer than this is computed once, or nested templates would
@@ -88,8 +89,7 @@ class Scalars:
             case AggregateCall():
                 return f"CAST({self._aggregate(expr, columns)} AS {duck_type(expr.type)})"
             case WindowCall():
-                call = f"{self._aggregate(expr.call, columns)} OVER ({self._window(expr, columns)})"
-                return f"CAST({call} AS {duck_type(expr.type)})"
+                return f"CAST({self._over(expr, columns)} AS {duck_type(expr.type)})"
         raise AssertionError(f"{expr!r} should have been planned away")
 
     def render_all(self, exprs: tuple[Expr, ...], columns: Mapping[int, str]) -> str:
@@ -136,6 +136,17 @@ class Scalars:
             inside += f" ORDER BY {self.render_all(call.order, columns)}"
         text = f"{call.function}({inside}{' IGNORE NULLS' if call.ignore_nulls else ''})"
         return f"{text} FILTER (WHERE {self.render(call.filter, columns)})" if call.filter else text
+
+    def _over(self, window: WindowCall, columns: Mapping[int, str]) -> str:
+        call, over = window.call, f"OVER ({self._window(window, columns)})"
+        if call.function not in ("first", "last") or call.filter is None:
+            return f"{self._aggregate(call, columns)} {over}"
+        # Over a window these take no FILTER, so the rows that pass are boxed and the rest skipped.
+        (value,) = call.args
+        passes = all_of([call.filter, is_not_null(value)]) if call.ignore_nulls else call.filter
+        box = Call("box", (value,), ArrayType(value.type), False, "[{0}]")
+        boxes = call.changed(args=(choose(passes, box),), filter=None, ignore_nulls=True)
+        return f"({self._aggregate(boxes, columns)} {over})[1]"
 
     def _window(self, window: WindowCall, columns: Mapping[int, str]) -> str:
         parts = []

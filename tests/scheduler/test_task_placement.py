@@ -75,6 +75,15 @@ def test_a_task_that_fails_on_the_only_host_left_waits_for_a_lost_executors_repl
     assert [task.executor for task in s.tasks()] == ["b2" if replaced else "a"]
 
 
+def test_an_executor_with_a_full_disk_gets_a_moment_before_the_next_attempt():
+    s = Stepper({"a": 1})
+    s.submit(Dataset(1))
+    s.end(s.tasks()[0], Failed("no space", out_of_space=True))
+    assert s.tasks() == []
+    s.wait(1)
+    assert len(s.tasks()) == 1
+
+
 def test_a_task_takes_the_free_cores_of_its_range_and_small_tasks_do_not_starve_it():
     s = Stepper({"a": 4})
     s.submit(Dataset(3), cores=(1, 3))
