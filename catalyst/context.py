@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from ..configs import sql_table
 from ..configs.settings import Settings
-from . import settings as sql_settings
 from .errors import analysis_error
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ class Context:
     @property
     def ansi(self) -> bool:
         """Whether invalid input is an error."""
-        return self.settings[sql_settings.ANSI]
+        return self.settings[sql_table.ANSI]
 
     def key(self, name: str) -> str:
         """A name in the form in which names are compared."""
-        return name if self.settings[sql_settings.CASE_SENSITIVE] else name.lower()
+        return name if self.settings[sql_table.CASE_SENSITIVE] else name.lower()

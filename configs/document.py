@@ -8,7 +8,7 @@ from . import table
 _INTRODUCTION = """\
 # Settings
 
-This page is made from `configs/table.py`. After a change there, run
+This page is made from `configs/table.py` and `configs/sql_table.py`. After a change there, run
 `python -m minispark.configs.document > docs/settings.md`.
 
 ## Where values come from
@@ -55,6 +55,8 @@ def settings_page() -> str:
         "\n## Accepted, with no effect\n",
         "These tune what minispark lacks, or switch on what is always on:\n",
         _names(table.WITHOUT_EFFECT),
+        "\nOf Spark's other `spark.sql.*` settings, those that would change results are refused",
+        "unless they have Spark's default. `sql/spark_defaults.py` lists both kinds.",
     ]
     return "\n".join(lines)
 

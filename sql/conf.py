@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..catalyst.errors import IllegalArgumentException, analysis_error, unsupported
-from ..catalyst.settings import TIME_ZONE
 from ..configs.settings import Settings, parse_value
+from ..configs.sql_table import TIME_ZONE
 from ..configs.table import SETTINGS
 from ..errors import PySparkValueError, SparkNoSuchElementException
 from . import spark_defaults

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..catalyst import syntax
 from ..catalyst.analysis import frames
 from ..catalyst.errors import analysis_error, unsupported
-from ..catalyst.settings import PIVOT_MAX_VALUES
 from ..catalyst.types import NumericType
+from ..configs.sql_table import PIVOT_MAX_VALUES
 from ..errors import PySparkAssertionError
 from . import functions as F
 from .column import Column, ColumnOrName, apply, column_term, value_term

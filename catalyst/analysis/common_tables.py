@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from ...configs.sql_table import RECURSION_LIMIT
 from .. import plans, syntax
 from ..errors import analysis_error
 from ..expressions import Attribute, alias, new_column
 from ..functions.coercion import coerce, common_type
 from ..plans import Plan
-from ..settings import RECURSION_LIMIT
 from ..syntax import JoinKind
 from ..types import as_nullable
 from .relations import named

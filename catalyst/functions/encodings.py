@@ -112,6 +112,12 @@ def _bytes(value: str, style: str) -> bytes:
     return result
 
 
+@function("unhex")
+def from_hex(at: Invocation, value: Expr) -> Expr:
+    args = [text_of(at, value), Literal("hex", STRING)]
+    return by_row(at, _bytes_or_null, args, BINARY, nullable=True)
+
+
 @function("to_binary", "try_to_binary")
 def to_binary(at: Invocation, value: Expr, style: Expr | None = None) -> Expr:
     name = "hex" if style is None else constant_value(text_of(at, style), "The format")

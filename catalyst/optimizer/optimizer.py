@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 
+from ...configs.sql_table import EXCLUDED_RULES
 from ...configs.units import comma_list
 from ..context import Context
 from ..errors import analysis_error
 from ..plans import Plan
-from ..settings import EXCLUDED_RULES
 from .decorrelate import decorrelate
 from .drop_sorts import drop_sorts
 from .factor_disjunctions import factor_disjunctions

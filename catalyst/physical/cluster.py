@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from ...configs import sql_table as sql
 from ...configs.settings import Settings
 from ...configs.units import MIB
-from .. import settings as sql
 
 # Less than this is not worth a task of its own.
 MIN_PARTITION_BYTES = 4 * MIB

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from ...api.rdd import RDD
+from ...configs import sql_table as sql
 from .. import plans
-from .. import settings as sql
 from ..codegen.values import render_literal
 from ..execution.recipes import Slice
 from ..execution.stages import Sizes, Stages

@@ -3,8 +3,8 @@
 import statistics
 from collections.abc import Sequence
 
+from ...configs import sql_table as sql
 from .. import plans
-from .. import settings as sql
 from ..execution.recipes import Slice
 from ..expressions import SortKey, alias
 from ..optimizer.estimates import estimate, estimated_bytes

@@ -2,8 +2,8 @@
 
 from ...api.engine.recipes import share
 from ...api.rdd import RDD
+from ...configs import sql_table as sql
 from .. import plans
-from .. import settings as sql
 from ..optimizer.estimates import estimate, estimated_bytes
 from ..predicates import all_of
 from ..sources.source import Readable

@@ -5,8 +5,8 @@ input is not. With adaptive execution an exchange is run as soon as it is planne
 above it is planned from its real size.
 """
 
+from ...configs import sql_table as sql
 from .. import plans
-from .. import settings as sql
 from ..errors import SparkRuntimeException
 from ..expressions import Alias, Attribute, Expr, Named, SortKey, WindowCall, references_of
 from ..optimizer.estimates import Estimate, estimate, estimated_bytes

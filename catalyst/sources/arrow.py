@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from ...api.engine.recipes import share
 from ...api.engine.steps import OPERATOR
 from ...api.rdd import RDD
+from ...configs.sql_table import LEAF_PARALLELISM
 from ..execution.stored_columns import decode_columns, encode_columns
 from ..plans import ColumnFacts, Plan, Scan
-from ..settings import LEAF_PARALLELISM
 from ..types import StructType
 from .source import Read, Readable, scan_of
 

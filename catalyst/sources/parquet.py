@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...api.files.paths import InputFile, local_path
+from ...configs.sql_table import MAX_PARTITION_BYTES
 from .. import types as t
 from ..codegen.statements import _union
 from ..codegen.values import quote
 from ..context import Context
 from ..errors import ConditionError, IllegalArgumentException, analysis_error, unsupported
 from ..plans import ColumnFacts, Plan, Scan
-from ..settings import MAX_PARTITION_BYTES
 from .file_checks import FileScanText
 from .listing import Listing, check_options, flag, list_table
 from .parquet_columns import Columns

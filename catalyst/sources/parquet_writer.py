@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...api.engine.steps import OPERATOR
 from ...api.files.paths import local_path
+from ...configs.sql_table import PARQUET_CODEC
 from .. import plans
 from .. import types as t
 from ..context import Context
@@ -16,7 +17,6 @@ from ..expressions import Attribute, Call, SortKey, alias, new_column
 from ..functions.coercion import coerce
 from ..optimizer.row_order import in_order
 from ..plans import Plan
-from ..settings import PARQUET_CODEC
 from .listing import bad_option, check_options
 from .parquet_columns import find_field
 from .parquet_footers import check_names

@@ -287,6 +287,11 @@ def unbase64(col: ColumnOrName) -> Column:
     return call("unbase64", col)
 
 
+def unhex(col: ColumnOrName) -> Column:
+    """The bytes that hexadecimal digits spell, or null if there is another character."""
+    return call("unhex", col)
+
+
 def upper(col: ColumnOrName) -> Column:
     """The text in upper case."""
     return call("upper", col)

@@ -1,7 +1,7 @@
 """The settings of a SQL session. They are rows of the same table as the others."""
 
-from ..configs.table import Setting
-from ..configs.units import boolean, integer, number, size
+from .table import Setting
+from .units import boolean, integer, number, size
 
 
 def _threshold(text: str) -> int:
