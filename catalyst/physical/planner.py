@@ -221,7 +221,8 @@ class Planner:
 
 def _freely_partitioned(query: Plan) -> set[Plan]:
     """The leaves whose partitions nobody can see, since an operator above regroups their rows."""
-    found, stack = set(), [(query, False)]
+    found: set[Plan] = set()
+    stack = [(query, False)]
     while stack:
         plan, free = stack.pop()
         if isinstance(plan, plans.Leaf) and free:
