@@ -22,7 +22,7 @@ from ..scheduler.outcomes import Failed, Outcome, Succeeded
 from ..storage.chunks import verified
 from ..storage.file_client import FileClient
 from ..storage.file_service import FileRequest, FileService
-from ..storage.scratch import new_file, out_of_space_hint, remove_files
+from ..storage.scratch import new_file, out_of_space_hint, remove_files, result_file
 from ..storage.shuffle_files import shuffle_folder
 from . import cluster_messages as cluster
 from . import task_messages as tasks
@@ -186,6 +186,9 @@ class Driver(Actor[Message]):
                     )
                 self._announced = None
             case tasks.TaskReport(task_id, outcome):
+                if not isinstance(outcome, Succeeded):  # It may have been stopped just too late.
+                    unwanted = cluster.RemoveFiles((result_file(task_id),))
+                    self.links.tell_host(link.peer.host, unwanted)
                 self._feed(events.TaskEnded(task_id, outcome))
             case tasks.BlockFacts():
                 self._feed(

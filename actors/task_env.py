@@ -12,7 +12,7 @@ from ..rpc.places import INLINE_BYTES, Parcel
 from ..scheduler.outcomes import BlockUnreadable, Failed, FetchFailed, Succeeded, result_too_large
 from ..storage.batches import BatchWriter, load_value, load_value_from
 from ..storage.file_client import FileClient
-from ..storage.scratch import new_file
+from ..storage.scratch import new_file, result_file
 from ..storage.shuffle_files import SegmentWriter, shuffle_folder
 from ..storage.sizes import batched
 from ..storage.spill import Workspace
@@ -95,7 +95,7 @@ class TaskEnv:
         if file is None:
             return Succeeded(Parcel(b"".join(parts)), writer.pickled_size)
         file.close()
-        name = f"result-{self.task.task_id}"
+        name = result_file(self.task.task_id)
         os.rename(path, new_file(self.spec.host.folder, name))
         return Succeeded(Parcel(None, name, writer.size), writer.pickled_size)
 

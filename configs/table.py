@@ -99,7 +99,7 @@ KILL_TIMEOUT = Setting("spark.task.reaper.killTimeout", duration("ms"), "1s",
 SCHEDULER_MODE = Setting("spark.scheduler.mode", choice("FIFO", "FAIR"), "FIFO",
     "Whether concurrent jobs queue, or share the cores equally by pool and then by job.")
 LOCALITY_WAIT = Setting("spark.locality.wait", duration("ms"), "500ms",
-    "How long an executor idles before it takes tasks whose cached data is elsewhere.")
+    "How long an executor idles before it takes tasks whose cached data is on another host.")
 SPECULATION = Setting("spark.speculation", boolean, "false",
     "Starts a second copy of slow tasks.")
 SPECULATION_MULTIPLIER = Setting("spark.speculation.multiplier", number(0, 1e6), "3",

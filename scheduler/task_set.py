@@ -142,8 +142,12 @@ class TaskSet:
         locality_wait_s: float,
         has_host_outside: Callable[[frozenset[str]], bool],
         max_failures: int,
+        busy_neighbours: Iterable[str],
     ) -> int | None:
-        """The partition that an executor should run next, if any."""
+        """The partition that an executor should run next, if any.
+
+        The blocks of `busy_neighbours`, which share its host, are not worth waiting for.
+        """
         partition = self._pop(self._suspects)
         for avoid, queue in self._retries.items():
             if partition is None and (executor.host not in avoid or not has_host_outside(avoid)):
@@ -152,6 +156,9 @@ class TaskSet:
             partition = self._pop(self._near.get(executor.id))
         if partition is None:
             partition = self._pop(self._anywhere)
+        for neighbour in busy_neighbours if partition is None and self._placed else ():
+            if partition is None:
+                partition = self._pop(self._near.get(neighbour))
         if (
             partition is None
             and now >= self._idle_since.setdefault(executor.id, now) + locality_wait_s

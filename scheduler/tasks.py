@@ -250,8 +250,13 @@ class TaskScheduler:
                 if executor.free < needed:
                     return []
                 fits_outside = functools.partial(self._fits_outside, tasks)
+                busy = (
+                    other.id
+                    for other in self.executors.values()
+                    if other.host == executor.host and not other.free
+                )
                 partition = tasks.take(
-                    executor, now, self._locality_wait_s, fits_outside, self._max_failures
+                    executor, now, self._locality_wait_s, fits_outside, self._max_failures, busy
                 )
                 if partition is not None:
                     cores = max(needed, min(tasks.max_cores, executor.free))

@@ -67,6 +67,11 @@ def checked_id(name: str) -> str:
     return name
 
 
+def result_file(task_id: int) -> str:
+    """The name of the file for a result that is too large for a message."""
+    return f"result-{task_id}"
+
+
 def remove_files(folder: str, names: Iterable[str]) -> None:
     """Remove files or folders in a scratch folder, and nothing outside it."""
     for name in names:

@@ -31,6 +31,12 @@ def test_a_task_waits_for_its_cached_block_but_no_longer_than_the_locality_wait(
     assert [task.executor for task in s.tasks()] == ["a", "b"]
 
 
+def test_a_task_does_not_wait_for_a_busy_executor_if_its_host_has_an_idle_one():
+    s = with_blocks_on_a()
+    s.add("a2", 1)
+    assert [task.executor for task in s.tasks()] == ["a", "a2"]
+
+
 def test_a_retry_avoids_the_host_where_it_failed_even_if_its_block_is_there():
     s = with_blocks_on_a({"locality.wait": 0, "task.maxFailures": 2})
     on_a, _ = s.tasks()
