@@ -1,0 +1,66 @@
+"""What a format of files must offer. Listing, partition folders, splits and commits are shared."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from ...api.files.paths import InputFile
+from ..context import Context
+from ..expressions import Attribute, Expr
+from ..types import StructType
+
+if TYPE_CHECKING:
+    from ..execution.engine import Engine
+
+
+class FileSplit(NamedTuple):
+    """The records of a file that start in a range of its bytes."""
+
+    file: InputFile
+    start: int
+    end: int
+
+
+class Encoding(NamedTuple):
+    """How rows become one file."""
+
+    # The end of a file's name, such as `.csv.gz`.
+    suffix: str
+    # What the query computes for `write`: the columns themselves, or their texts.
+    values: Sequence[Expr]
+    # Runs in a task, and is given batches of the values, in the physical layout.
+    write: Callable[[BinaryIO, Iterator[Any]], None]
+
+
+# Runs in a task. Gives batches in the physical layout, in the file's order, with a column for
+# each wanted position, or with one column of anything if none is wanted.
+SplitReader = Callable[[FileSplit], Iterator[Any]]
+
+
+class FileFormat:
+    """A format with the options of one read or write, less those that all formats share."""
+
+    name: str
+
+    def __init__(self, context: Context, options: Mapping[str, str]) -> None:
+        self.context = context
+        self.options = options
+
+    def schema(
+        self, engine: "Engine", files: Sequence[InputFile], given: StructType | None
+    ) -> StructType:
+        """The columns that the files hold: `given`, checked, or else inferred. May run jobs."""
+        raise NotImplementedError
+
+    def is_splittable(self, file: InputFile) -> bool:
+        """Whether a reader can start in the middle of a file."""
+        return False
+
+    def reader(
+        self, schema: StructType, positions: Sequence[int], filters: Sequence[Expr]
+    ) -> SplitReader:
+        """Reads some columns of a schema. The filters are a hint; the planner applies them."""
+        raise NotImplementedError
+
+    def encoding(self, columns: Sequence[Attribute]) -> Encoding:
+        """How these columns are written. Raises if the format cannot hold one."""
+        raise NotImplementedError
