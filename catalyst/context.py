@@ -1,9 +1,9 @@
 """What analysis knows of the session."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..configs import sql_table
 from ..configs.settings import Settings
@@ -29,6 +29,9 @@ class Context:
     # Finds a view by its name, or raises.
     view: Callable[[tuple[str, ...]], "Plan"] = _no_views
     now_us: int = field(default_factory=lambda: time.time_ns() // 1000)
+    # The functions that the session has registered, by their names in lower case.
+    routines: Mapping[str, Any] = field(default_factory=dict)
+    database: str = "default"
 
     @property
     def ansi(self) -> bool:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from ..api.conf import SparkConf
 from ..api.context import SparkContext
@@ -30,6 +31,11 @@ from .formatting import QueryFormatter
 from .readwriter import DataFrameReader
 from .refusals import lacking, refused, type_error, wrong_type
 from .views import View, Views
+
+if TYPE_CHECKING:
+    from .datasource import DataSourceRegistration
+    from .udf import UDFRegistration
+    from .udtf import UDTFRegistration
 
 
 class Experimental:
@@ -125,6 +131,8 @@ class SparkSession:
                 self._shared[sparkContext] = Engine(sparkContext), {}
             self._engine, global_views = self._shared[sparkContext]
             SparkSession._active = SparkSession._running() or self
+        self._routines: dict[str, Any] = {}
+        self._database = "default"
         self._views = Views(global_views, self._context)
         self.catalog = Catalog(self)
         self.experimental = Experimental(self._engine)
@@ -172,7 +180,13 @@ class SparkSession:
         return self._sc.version
 
     def _context(self) -> Context:
-        return Context(self.conf._settings, self.conf._zone, self._views.find)
+        return Context(
+            self.conf._settings,
+            self.conf._zone,
+            self._views.find,
+            routines=self._routines,
+            database=self._database,
+        )
 
     def _analyzer(self) -> Analyzer:
         return Analyzer(self._context())
@@ -246,12 +260,27 @@ class SparkSession:
 
     streams = readStream
 
-    @property
-    def udf(self) -> NoReturn:
-        """Not supported."""
-        raise lacking("user-defined functions")
+    @functools.cached_property
+    def udf(self) -> UDFRegistration:
+        """Gives Python functions names in SQL."""
+        from .udf import UDFRegistration
 
-    udtf = udf
+        return UDFRegistration(self)
+
+    @functools.cached_property
+    def udtf(self) -> UDTFRegistration:
+        """Gives Python table functions names in SQL."""
+        from .udtf import UDTFRegistration
+
+        return UDTFRegistration(self)
+
+    @functools.cached_property
+    def dataSource(self) -> DataSourceRegistration:
+        """Gives data sources that are written in Python names as formats."""
+        from .datasource import DataSourceRegistration
+
+        return DataSourceRegistration(self)
+
     addArtifact = addArtifacts = refused("addArtifact", "Spark Connect")
     addTag = refused("addTag", "tags of a session (the SparkContext has `addJobTag`)")
     interruptAll = refused("interruptAll", "tags of a session (the SparkContext cancels jobs)")
