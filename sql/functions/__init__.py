@@ -21,6 +21,7 @@ from .numbers import *
 from .patterns import *
 from .ranks import *
 from .strings import *
+from .variants import *
 
 if not TYPE_CHECKING:
     _FAMILIES = f"{__name__}."

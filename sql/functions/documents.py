@@ -47,3 +47,20 @@ def json_object_keys(col: ColumnOrName) -> Column:
 def json_tuple(col: ColumnOrName, *fields: str) -> Column:
     """A column for each of some keys of a JSON object."""
     return call("json_tuple", col, *map(lit, fields))
+
+
+def from_csv(
+    col: ColumnOrName, schema: Column | str, options: Mapping[str, str] | None = None
+) -> Column:
+    """The struct that a line of CSV spells."""
+    return call("from_csv", col, schema_text(schema), as_map(options))
+
+
+def to_csv(col: ColumnOrName, options: Mapping[str, str] | None = None) -> Column:
+    """A struct as a line of CSV."""
+    return call("to_csv", col, as_map(options))
+
+
+def schema_of_csv(csv: Column | str, options: Mapping[str, str] | None = None) -> Column:
+    """The type of a line of CSV."""
+    return call("schema_of_csv", lit(csv), as_map(options))

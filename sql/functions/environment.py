@@ -19,3 +19,33 @@ def spark_partition_id() -> Column:
 def typeof(col: ColumnOrName) -> Column:
     """The type of a column, as text."""
     return call("typeof", col)
+
+
+def current_catalog() -> Column:
+    """The name of the session's catalog."""
+    return call("current_catalog")
+
+
+def current_database() -> Column:
+    """The name of the session's database."""
+    return call("current_database")
+
+
+def current_schema() -> Column:
+    """The name of the session's database."""
+    return call("current_schema")
+
+
+def input_file_name() -> Column:
+    """The URI of the file that the row was read from, or empty text."""
+    return call("input_file_name")
+
+
+def input_file_block_start() -> Column:
+    """Where the part of a file that the row was read from starts, or -1."""
+    return call("input_file_block_start")
+
+
+def input_file_block_length() -> Column:
+    """The size of the part of a file that the row was read from, or -1."""
+    return call("input_file_block_length")
