@@ -1,7 +1,7 @@
 """The settings of a SQL session. They are rows of the same table as the others."""
 
 from .table import Setting
-from .units import boolean, integer, number, size
+from .units import boolean, choice, integer, number, size
 
 
 def _threshold(text: str) -> int:
@@ -50,4 +50,25 @@ PIVOT_MAX_VALUES = Setting("spark.sql.pivotMaxValues", integer(1), "10000",
     "The most values that `pivot` finds by itself.")
 PARQUET_CODEC = Setting("spark.sql.parquet.compression.codec", str, "snappy",
     "The compression of written Parquet files.")
+PARQUET_MERGE_SCHEMA = Setting("spark.sql.parquet.mergeSchema", boolean, "false",
+    "Reads the columns of all Parquet files, and not only those of the first.")
+ORC_CODEC = Setting("spark.sql.orc.compression.codec", str, "zstd",
+    "The compression of written ORC files.")
+ORC_MERGE_SCHEMA = Setting("spark.sql.orc.mergeSchema", boolean, "false",
+    "Reads the columns of all ORC files, and not only those of the first.")
+AVRO_CODEC = Setting("spark.sql.avro.compression.codec", str, "snappy",
+    "The compression of written Avro files.")
+DEFAULT_FORMAT = Setting("spark.sql.sources.default", str, "parquet",
+    "The format of `load` and `save` when none is named.")
+IGNORE_CORRUPT_FILES = Setting("spark.sql.files.ignoreCorruptFiles", boolean, "false",
+    "Skips the rest of a damaged file, with a warning.")
+IGNORE_MISSING_FILES = Setting("spark.sql.files.ignoreMissingFiles", boolean, "false",
+    "Skips a file that has gone since it was listed, with a warning.")
+MAX_RECORDS_PER_FILE = Setting("spark.sql.files.maxRecordsPerFile", integer(-2**63, 2**63), "0",
+    "The most rows in a written file; 0 for no limit.")
+PARTITION_OVERWRITE_MODE = Setting("spark.sql.sources.partitionOverwriteMode",
+    choice("STATIC", "DYNAMIC"), "STATIC",
+    "`dynamic` makes an overwrite replace only the partition folders that it has rows for.")
+PARTITION_TYPES = Setting("spark.sql.sources.partitionColumnTypeInference.enabled", boolean, "true",
+    "Infers the types of partition columns. Otherwise they are strings.")
 # fmt: on

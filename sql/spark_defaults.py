@@ -22,9 +22,7 @@ FIXED = _prefixed(
         "execution.pandas.structHandlingMode": "legacy",
         "execution.pyspark.binaryAsBytes": "true",
         "extensions": None,
-        "files.ignoreCorruptFiles": "false",
         "files.ignoreInvalidPartitionPaths": "false",
-        "files.ignoreMissingFiles": "false",
         "files.ignoredPathSegmentRegex": "^[._]",
         "function.concatBinaryAsString": "false",
         "function.eltOutputAsString": "false",
@@ -54,8 +52,6 @@ FIXED = _prefixed(
         "pyspark.inferNestedDictAsStruct.enabled": "false",
         "pyspark.toJSON.returnDataFrame": "false",
         "retainGroupColumns": "true",
-        "sources.default": "parquet",
-        "sources.partitionColumnTypeInference.enabled": "true",
         "storeAssignmentPolicy": "ANSI",
         "timestampType": "TIMESTAMP_LTZ",
     }
@@ -106,16 +102,8 @@ WITHOUT_EFFECT = _prefixed(
     }
 )
 
-# Each is the default of an option of the reader or the writer.
-AS_OPTIONS = _prefixed(
-    {
-        "files.maxRecordsPerFile": "0",
-        "parquet.mergeSchema": "false",
-        "sources.partitionOverwriteMode": "STATIC",
-    }
-)
 
 # What `conf.get` says of the settings that minispark works out for itself until they are set.
 WHILE_UNSET = _prefixed({"files.maxPartitionBytes": "134217728b", "shuffle.partitions": "200"})
 
-DEFAULTS = FIXED | WITHOUT_EFFECT | AS_OPTIONS | WHILE_UNSET
+DEFAULTS = FIXED | WITHOUT_EFFECT | WHILE_UNSET

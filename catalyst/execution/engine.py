@@ -23,6 +23,7 @@ from ..physical.operators import Fragment
 from ..physical.planner import Planner
 from ..plans import Plan
 from ..sources.cached import CachedTable
+from ..sources.providers import Provider
 from ..sources.source import scan_of
 from .stages import Stages
 
@@ -48,6 +49,8 @@ class Engine:
     def __init__(self, context: SparkContext) -> None:
         self.context = context
         self.rules: list[Rule] = []
+        # The sources that the user has registered, by their names in lower case.
+        self.providers: dict[str, Provider] = {}
         self._cached: weakref.WeakKeyDictionary[Plan, CachedTable] = weakref.WeakKeyDictionary()
         # Slots load DuckDB while the driver analyzes the first query.
         executors, cores, _ = self._size()
@@ -103,6 +106,14 @@ class Engine:
         """Drop a plan's kept rows."""
         if cached := self._cached.pop(plan, None):
             cached.release()
+
+    def refresh(self, path: str) -> None:
+        """Have the cached plans that read files at an absolute path list and read them again."""
+        from ..sources.file_uses import file_tables
+
+        for plan, cached in list(self._cached.items()):
+            if True in [table.refresh(path) for table in file_tables(plan)]:
+                cached.forget()
 
     def storage_level(self, plan: Plan) -> StorageLevel:
         """The level at which a plan is kept."""

@@ -47,7 +47,7 @@ class Stages:
     def __init__(self, context: SparkContext, cores: int) -> None:
         self.context = context
         self._session = context._session
-        self._cores = cores
+        self.cores = cores
         self._site = call_site()
 
     def batches(self, fragment: Fragment) -> RDD[Any]:
@@ -167,7 +167,7 @@ class Stages:
         assert isinstance(task, StageTask)
         task.cores = (
             task.cores[0],
-            max(task.cores[0], math.ceil(self._cores / max(task.dataset.partition_count, 1))),
+            max(task.cores[0], math.ceil(self.cores / max(task.dataset.partition_count, 1))),
         )
 
     def _start(self, rdd: RDD[Any], *, wide: bool) -> Any:

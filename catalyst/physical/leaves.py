@@ -43,6 +43,7 @@ def _scan(scan: plans.Scan, exchanges: Exchanges, free: bool) -> Fragment:
         and free
         and exchanges.capacity.width == 1
         and source.is_stored
+        and not read.is_one_core
         and isinstance(read.feed, RDD)
     ):
         # One task with all the cores needs no exchange after it.

@@ -57,6 +57,12 @@ class CachedTable(Readable):
         if self._stored:
             self._stored.unpersist()
 
+    def forget(self) -> None:
+        """Compute the rows anew at their next use."""
+        with self._lock:
+            self.release()
+            self._stored, self._filled = None, False
+
     def checkpoint(self, *, local: bool, eager: bool) -> None:
         """Cut the lineage, now or at the first use."""
         stored = self._rdd()

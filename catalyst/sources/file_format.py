@@ -3,13 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
+from ...api.files.compression import is_compressed
 from ...api.files.paths import InputFile
 from ..context import Context
 from ..expressions import Attribute, Expr
 from ..types import StructType
+from .file_guards import FileGuard
 
 if TYPE_CHECKING:
     from ..execution.engine import Engine
+    from .file_scan import FileScan
+    from .partition_folders import Partitioning
+
+# Compressed text is about this many times smaller.
+_COMPRESSION_RATIO = 5
 
 
 class FileSplit(NamedTuple):
@@ -40,6 +47,10 @@ class FileFormat:
     """A format with the options of one read or write, less those that all formats share."""
 
     name: str
+    # Whether `schema` needs no file to look at.
+    has_fixed_schema = False
+    # Surrounds each read of a split. A job that infers a schema should use it too.
+    guard = FileGuard()
 
     def __init__(self, context: Context, options: Mapping[str, str]) -> None:
         self.context = context
@@ -58,9 +69,24 @@ class FileFormat:
     def reader(
         self, schema: StructType, positions: Sequence[int], filters: Sequence[Expr]
     ) -> SplitReader:
-        """Reads some columns of a schema. The filters are a hint; the planner applies them."""
+        """Reads some columns of a schema. The filters are a hint; the planner applies them.
+
+        The positions ascend. The reader raises `DamagedFileError` if it cannot decode a file.
+        """
         raise NotImplementedError
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
         """How these columns are written. Raises if the format cannot hold one."""
         raise NotImplementedError
+
+    def decoded_bytes(self, file: InputFile) -> float:
+        """About how large a file's rows are."""
+        return file.size * (_COMPRESSION_RATIO if is_compressed(file) else 1)
+
+    def scan(
+        self, schema: StructType, files: Sequence[InputFile], partitioning: "Partitioning"
+    ) -> "FileScan":
+        """What plans the reading of some files. The schema has the partition columns too."""
+        from .file_scan import FileScan
+
+        return FileScan(self, schema, files, partitioning)

@@ -1,12 +1,14 @@
 """DuckDB text that turns a file's columns, p0, p1, ..., into those of the table's schema."""
 
+import glob
 from collections.abc import Sequence
 
 from .. import types as t
 from ..codegen.values import duck_type, quote
 from ..context import Context
-from ..errors import SparkRuntimeException
+from ..errors import SparkRuntimeException, unsupported
 from .parquet_footers import Layout, Stored, Unwrapped
+from .schemas import find_field
 
 # DuckDB gives these a type of its own, which casts exactly to Spark's.
 _CAST_FORMS = {"Unsigned", "Enum", "JSON", "UUID", "BSON", "Float16"}
@@ -16,10 +18,6 @@ _GREGORIAN_DAY = "DATE '1582-10-15'"
 _YEAR_1900_US = -2_208_988_800_000_000
 
 
-def find_field(context: Context, fields: Sequence[t.StructField], name: str) -> list[int]:
-    """The positions of the fields that have a name."""
-    key = context.key(name)
-    return [n for n, field in enumerate(fields) if context.key(field.name) == key]
 
 
 class Columns:
@@ -32,15 +30,26 @@ class Columns:
         for position, field in enumerate(layout.fields):
             self._positions.setdefault(context.key(field.name), []).append(position)
         # Aliases spare us the file's names, which may clash with each other or with DuckDB's.
-        self.aliases = ", ".join([f"p{n}" for n in range(len(layout.fields))])
+        self._aliases = ", ".join([f"p{n}" for n in range(len(layout.fields))])
 
     def stored(self, name: str) -> t.DataType | None:
         """How the files hold a column, if they have it."""
         found = self._positions.get(self._context.key(name))
         return self._layout.fields[found[0]].dataType if found else None
 
-    def text(self, field: t.StructField) -> str:
-        """A column's values. They are null in a file that lacks it."""
+    def select(self, values: Sequence[str], paths: Sequence[str], rows: range | None) -> str:
+        """A query for some values: of whole files, or of some rows of one."""
+        items = ", ".join([f"{value} AS c{n}" for n, value in enumerate(values)])
+        text = (
+            f"SELECT {items or 'true AS c0'} FROM read_parquet([{', '.join(map(_path_text, paths))}], "
+            f"can_have_nan = true, hive_partitioning = false) f({self._aliases})"
+        )
+        return f"{text} WHERE file_row_number BETWEEN {rows[0]} AND {rows[-1]}" if rows else text
+
+    def text(self, field: t.StructField | None) -> str:
+        """A column's values, which are null in a file that lacks it. For None, the row numbers."""
+        if field is None:
+            return "file_row_number"
         position = self._only(self._positions.get(self._context.key(field.name), []), field.name)
         if position is None:
             return _null(field.dataType)
@@ -177,3 +186,11 @@ def _old_calendar(name: str) -> str:
 def _guarded(value: str, is_bad: str, problem: str) -> str:
     text = quote(f"@@[FAILED_READ_FILE.NO_HINT] {problem}@@")
     return f"CASE WHEN {is_bad} THEN error({text}) ELSE {value} END"
+
+
+def _path_text(path: str) -> str:
+    pattern = glob.escape(path)
+    if pattern != path and "\\" in path:
+        # In a pattern, DuckDB takes a backslash for the end of a folder's name.
+        raise unsupported(f"a path with both a backslash and one of * ? [, as {path} has")
+    return quote(pattern)

@@ -12,9 +12,8 @@ import pyarrow.parquet as pq
 from ...api.files.paths import InputFile
 from ...errors import PySparkException
 from .. import types as t
-from ..context import Context
-from ..errors import SparkRuntimeException, analysis_error
-from .file_checks import check_unchanged
+from ..errors import analysis_error
+from .arrow_files import arrow_file
 
 SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 SPARK_VERSION = b"org.apache.spark.version"
@@ -129,21 +128,24 @@ class Footers:
     """Reads each file's footer once, when it is first needed."""
 
     def __init__(self) -> None:
-        self._footers: dict[str, Footer] = {}
+        self._footers: dict[InputFile, Footer] = {}
         self._layouts: dict[tuple[object, ...], list[tuple[Any, Layout]]] = {}
+
+    def __contains__(self, file: InputFile) -> bool:
+        return file in self._footers
 
     def of(self, file: InputFile, metadata: Any = None) -> Footer:
         """A file's footer, from its metadata if that is at hand."""
-        if file.path not in self._footers:
+        if file not in self._footers:
             metadata = metadata or read_metadata(file)
             groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
             weights = [max(group.total_byte_size, 1) for group in groups]
             scale = file.size / max(sum(weights), 1)
-            self._footers[file.path] = Footer(
+            self._footers[file] = Footer(
                 self._layout(metadata, file.path),
                 [(g.num_rows, w * scale) for g, w in zip(groups, weights, strict=True)],
             )
-        return self._footers[file.path]
+        return self._footers[file]
 
     def _layout(self, metadata: Any, path: str) -> Layout:
         notes, schema = metadata.metadata or {}, metadata.schema
@@ -157,19 +159,11 @@ class Footers:
 
 
 def read_metadata(file: InputFile) -> Any:
-    """A file's footer as pyarrow gives it."""
-    try:
-        with pa.OSFile(file.path) as opened:
-            reader = pq.ParquetReader()
-            reader.open(opened)
-            return reader.metadata
-    except (OSError, pa.ArrowException) as error:
-        raise SparkRuntimeException(
-            "FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER",
-            f"{file.path} is not a Parquet file, or is damaged or unreadable: {error}",
-        ) from None
-    finally:
-        check_unchanged([file])
+    """A file's footer as pyarrow gives it. Call it inside `FileGuard.reading`."""
+    with arrow_file(file, "FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER") as opened:
+        reader = pq.ParquetReader()
+        reader.open(opened)
+        return reader.metadata
 
 
 def _old_calendar(notes: dict[bytes, bytes]) -> tuple[bool, bool]:
@@ -220,41 +214,3 @@ def _tree(field: Any, leaves: deque[tuple[str, Stored]]) -> t.DataType:
     return t.ArrayType(element)
 
 
-def merged(context: Context, left: t.DataType, right: t.DataType, name: str = "") -> t.DataType:
-    """A type with the fields of both. `name` is the column's, with a dot in front."""
-    if isinstance(left, t.StructType) and isinstance(right, t.StructType):
-        others = {context.key(field.name): field for field in right}
-        fields = []
-        for field in left:
-            other = others.pop(context.key(field.name), field)
-            kind = merged(context, field.dataType, other.dataType, f"{name}.{field.name}")
-            fields.append(t.StructField(field.name, kind, True, field.metadata))
-        return t.StructType([*fields, *others.values()])
-    if isinstance(left, t.ArrayType) and isinstance(right, t.ArrayType):
-        return t.ArrayType(merged(context, left.elementType, right.elementType, name))
-    if isinstance(left, t.MapType) and isinstance(right, t.MapType):
-        keys = merged(context, left.keyType, right.keyType, name)
-        return t.MapType(keys, merged(context, left.valueType, right.valueType, name))
-    if isinstance(left, t.DecimalType) and isinstance(right, t.DecimalType):
-        if left.scale == right.scale:
-            return t.DecimalType(max(left.precision, right.precision), left.scale)
-    elif left == right:
-        return left
-    if t.NULL in (left, right):
-        return right if left == t.NULL else left
-    raise SparkRuntimeException(
-        "CANNOT_MERGE_SCHEMAS",
-        f"`{name[1:]}` is {left.simpleString()} in one file and {right.simpleString()} in another.",
-    )
-
-
-def check_names(context: Context, kind: t.DataType) -> None:
-    """Raise if two columns, or two fields of a struct, have one name."""
-    seen = set()
-    for name in kind.names if isinstance(kind, t.StructType) else ():
-        if context.key(name) in seen:
-            message = f"The column `{context.key(name)}` is there twice. Rename one of them."
-            raise analysis_error("COLUMN_ALREADY_EXISTS", message)
-        seen.add(context.key(name))
-    for inner in t.inner_types(kind):
-        check_names(context, inner)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...api.files.paths import InputFile
+from .file_format import FileSplit
 from .parquet_footers import Footers, Layout
 
 
@@ -14,6 +15,13 @@ class Piece(NamedTuple):
     layout: Layout
     files: list[InputFile]
     rows: range | None
+    # About where those rows are in the file.
+    span: tuple[int, int] | None = None
+
+    @property
+    def splits(self) -> list[FileSplit]:
+        """One for each file."""
+        return [FileSplit(file, *(self.span or (0, file.size))) for file in self.files]
 
 
 def cut(
@@ -31,7 +39,9 @@ def cut(
             rows = range(start, start := start + sum(length for _, length in run))
             pieces = partitions.setdefault(number, [])
             if placed[0][0] != placed[-1][0]:
-                pieces.append(Piece(layout, [file], rows))
+                total = sum(length for _, length in placed)
+                span = file.size * rows.start // total, file.size * rows.stop // total
+                pieces.append(Piece(layout, [file], rows, span))
             elif pieces and pieces[-1].layout is layout and pieces[-1].rows is None:
                 pieces[-1].files.append(file)
             else:

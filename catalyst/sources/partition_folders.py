@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...api.files.paths import InputFile
+from ...configs.sql_table import PARTITION_TYPES
 from .. import types as t
 from ..context import Context
 from ..errors import SparkRuntimeException
@@ -64,7 +65,8 @@ def discover(
     fields, columns = [], []
     for same in zip(*[pairs for pairs, _ in parsed.values()], strict=True):
         name, texts = same[0][0], {text for _, text in same}
-        field = given.get(context.key(name)) or t.StructField(name, _common_type(texts))
+        kind = _common_type(texts) if context.settings[PARTITION_TYPES] else t.STRING
+        field = given.get(context.key(name)) or t.StructField(name, kind)
         literals = {text: _literal(context, text, field) for text in texts}
         fields.append(t.StructField(field.name, field.dataType))
         columns.append([literals[text] for _, text in same])
@@ -74,7 +76,7 @@ def discover(
 def _parse(folder: str, bases: frozenset[str]) -> tuple[list[tuple[str, str]], str]:
     """The last run of names and escaped values in a path, and the folder above that."""
     pairs: list[tuple[str, str]] = []
-    while folder not in bases and folder != os.sep:
+    while folder not in bases and folder != os.path.dirname(folder):
         parent, last = os.path.split(folder)
         name, equals, text = last.partition("=")
         if equals and not (name and text):

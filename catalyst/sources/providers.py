@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..context import Context
-from ..errors import analysis_error, suggestion
+from ..errors import IllegalArgumentException, analysis_error, suggestion, unsupported
 from ..plans import Plan
 from ..types import StructType
 
@@ -19,6 +19,7 @@ _MODULES = {
     "csv": "csv.format",
     "jdbc": "jdbc.provider",
     "json": "json.format",
+    "noop": "noop",
     "orc": "orc",
     "parquet": "parquet",
     "text": "text",
@@ -61,8 +62,18 @@ def find_provider(name: str, registered: Mapping[str, Provider]) -> Provider:
     key = name.lower()
     if key in registered:
         return registered[key]
+    key = key.removeprefix("com.databricks.spark.").removeprefix("org.apache.spark.sql.")
+    if key == "xml":
+        raise unsupported("the format XML")
     if key not in _MODULES:
         near = suggestion(name, [*_MODULES, *registered])
         raise analysis_error("DATA_SOURCE_NOT_FOUND", f"minispark has no format `{name}`.{near}")
     provider: Provider = importlib.import_module(f"{__package__}.{_MODULES[key]}").provider
     return provider
+
+
+def missing_path() -> Exception:
+    """The error for a format that needs a path, and has none."""
+    return IllegalArgumentException(
+        "INVALID_PATH", "Give a path, as an argument or as the option `path`."
+    )

@@ -24,6 +24,8 @@ class Read(NamedTuple):
     # For `explain`.
     note: str = ""
     sources: tuple[Plan, ...] = ()
+    # Whether one core decodes a partition, so that joining partitions would leave cores idle.
+    is_one_core: bool = False
 
 
 class Readable:

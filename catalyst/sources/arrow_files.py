@@ -1,0 +1,65 @@
+"""What the formats that Arrow encodes have in common."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from ...api.files.paths import InputFile
+from .. import types as t
+from ..execution.layout import arrow_type
+from .file_guards import DamagedFileError
+
+
+@contextlib.contextmanager
+def arrow_file(file: InputFile, condition: str = "FAILED_READ_FILE.NO_HINT") -> Iterator[Any]:
+    """A file for one of Arrow's readers, whose complaints are taken for damage."""
+    with pa.OSFile(file.path) as opened:
+        try:
+            yield opened
+        except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
+            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+                raise
+            raise DamagedFileError(f"it is damaged, or of another format. {error}", condition) from None
+
+
+def named_schema(schema: t.StructType) -> Any:
+    """The physical types, with the user's names."""
+    return pa.schema([(field.name, _named(field.dataType)) for field in schema])
+
+
+def renamed(batch: Any, schema: Any) -> Any:
+    """A batch in the physical layout, under a schema from `named_schema`."""
+    columns = [
+        column if column.type == kind else _retyped(column, kind)
+        for column, kind in zip(batch.columns, schema.types, strict=False)
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _retyped(array: Any, kind: Any) -> Any:
+    """The same values under a type from `_named`."""
+    if pa.types.is_null(kind):
+        return pa.nulls(len(array))
+    if pa.types.is_struct(kind):
+        parts = [_retyped(array.field(n), field.type) for n, field in enumerate(kind)]
+        mask = array.is_null() if array.null_count else None
+        return pa.StructArray.from_arrays(parts, fields=list(kind), mask=mask)
+    if not kind.num_fields:
+        return array
+    items = [_retyped(array.values, kind.field(0).type)]
+    buffers = array.buffers()[:2]
+    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=items)
+
+
+def _named(kind: t.DataType) -> Any:
+    """The physical type, with the user's names for the fields of structs."""
+    if isinstance(kind, t.StructType):
+        return pa.struct([(field.name, _named(field.dataType)) for field in kind])
+    if isinstance(kind, t.ArrayType):
+        return pa.list_(_named(kind.elementType))
+    if isinstance(kind, t.MapType):
+        keys = t.INT if kind.keyType == t.NULL else kind.keyType  # Arrow has no keys of void.
+        return pa.map_(_named(keys), _named(kind.valueType))
+    return pa.null() if kind == t.NULL else arrow_type(kind)
