@@ -17,6 +17,7 @@ from ..configs.settings import Settings, parse_value
 from ..deploy.master_url import Local, parse_master
 from ..errors import PySparkRuntimeError, PySparkTypeError, PySparkValueError
 from ..rpc.places import Address
+from ..storage.filesystems import filesystem
 from ..version import SPARK_VERSION
 from .accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam, new_accumulator
 from .broadcast import Broadcast
@@ -25,7 +26,7 @@ from .engine.job_errors import print_without_engine_frames
 from .engine.profiles import Profiles
 from .engine.results import ResultReader
 from .engine.session import Session
-from .files.paths import local_path
+from .files.paths import resolve_path, url_of
 from .files.shipping import PACKAGE_EXTENSIONS, Kind
 from .methods import job_control, sources
 from .rdd import RDD
@@ -256,7 +257,7 @@ class SparkContext:
     def listFiles(self) -> list[str]:
         """The URLs of the files that were added."""
         return [
-            f"file:{path}"
+            url_of(path)
             for item, path in self._session.shipper.sources.items()
             if item.kind is not Kind.ARCHIVE
         ]
@@ -265,20 +266,20 @@ class SparkContext:
     def listArchives(self) -> list[str]:
         """The URLs of the archives that were added."""
         return [
-            f"file:{path}"
+            url_of(path)
             for item, path in self._session.shipper.sources.items()
             if item.kind is Kind.ARCHIVE
         ]
 
     def setCheckpointDir(self, dirName: str) -> None:
         """Choose where checkpoints go. On a cluster, every machine must see the folder."""
-        folder = os.path.join(local_path(dirName), os.urandom(16).hex())
-        os.makedirs(folder)
+        folder = os.path.join(resolve_path(dirName), os.urandom(16).hex())
+        filesystem(folder).make_folders(folder)
         self._checkpoint_folder = folder
 
     def getCheckpointDir(self) -> str | None:
         """The URL of this application's own folder for checkpoints."""
-        return self._checkpoint_folder and f"file:{self._checkpoint_folder}"
+        return self._checkpoint_folder and url_of(self._checkpoint_folder)
 
     def runJob(
         self,

@@ -8,6 +8,7 @@ from ..configs.settings import Settings, parse_value
 from ..configs.sql_table import TIME_ZONE
 from ..configs.table import SETTINGS
 from ..errors import PySparkValueError, SparkNoSuchElementException
+from ..storage import store_settings
 from . import spark_defaults
 from .zones import canonical_zone, machine_zone
 
@@ -46,6 +47,7 @@ class RuntimeConfig:
     def __init__(self, values: Mapping[str, str]) -> None:
         for key, value in values.items():
             check_setting(key, value)
+            store_settings.change(key, value)
         self._machine_zone = machine_zone()
         self._adopt(dict(values))
 
@@ -60,6 +62,7 @@ class RuntimeConfig:
             raise IllegalArgumentException("INVALID_CONF_VALUE", f"{key} cannot be set to None.")
         check_setting(key, setting_text(value))
         self._adopt(self._settings.values | {key: setting_text(value)})
+        store_settings.change(key, setting_text(value))
 
     def get(self, key: str, default: str | None = NO_VALUE) -> str | None:
         """The value that was set, or else `default`, or else the setting's own default."""
@@ -82,6 +85,7 @@ class RuntimeConfig:
         """Give a setting its default again."""
         self._check_modifiable(key)
         self._adopt({name: value for name, value in self.getAll.items() if name != key})
+        store_settings.change(key, None)
 
     def isModifiable(self, key: str) -> bool:
         """Whether this is a SQL setting that a running session can change."""

@@ -4,7 +4,6 @@ A file is a line with the versions of the format and of Python, then chunks, of 
 the file's length.
 """
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -29,20 +28,21 @@ def write_record_file(file: BinaryIO, records: Iterable[Any]) -> int:
     return writer.fingerprint
 
 
-def read_record_file(path: str, fingerprint: int | None = None) -> Iterator[Any]:
-    """The records of a file, which must have `fingerprint` if one is given."""
-    return chain.from_iterable(load_batches(_payloads(path, fingerprint)))
+def read_record_file(path: str, file: BinaryIO, fingerprint: int | None = None) -> Iterator[Any]:
+    """The records of a file, which must have `fingerprint` if one is given. Closes the file."""
+    return chain.from_iterable(load_batches(_payloads(path, file, fingerprint)))
 
 
-def _payloads(path: str, fingerprint: int | None) -> Iterator[tuple[int, bytes | memoryview]]:
-    with open(path, "rb") as file:
+def _payloads(
+    path: str, file: BinaryIO, fingerprint: int | None
+) -> Iterator[tuple[int, bytes | memoryview]]:
+    with file:
         python = _check_first_line(path, file.readline(64))
         start = file.tell()
-        size = os.fstat(file.fileno()).st_size
         trailer = None
         try:
             for kind, payload in chunks.decode_chunks(
-                chunks.read_range(file.fileno(), start, size)
+                iter(lambda: file.read(chunks.READ_BYTES), b"")
             ):
                 trailer = bytes(payload) if kind == chunks.END else None
                 if python != _PYTHON and _holds_bytecode(bytes(payload)):
@@ -54,7 +54,7 @@ def _payloads(path: str, fingerprint: int | None) -> Iterator[tuple[int, bytes |
             if trailer is None:
                 raise CorruptDataError("it is cut short")
             length, recorded = map(int, trailer.split())
-            if start + length + chunks.HEADER_BYTES + len(trailer) != size:
+            if start + length + chunks.HEADER_BYTES + len(trailer) != file.tell():
                 raise CorruptDataError("it does not have the length that it was written with")
             if fingerprint not in (None, recorded):
                 raise CorruptDataError("it is not the file that was written")

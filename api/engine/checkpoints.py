@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...errors import BadInputError
 from ...storage.commit import StagedOutput, part_name, staged_file
+from ...storage.filesystems import filesystem
 from ...storage.record_files import read_record_file, write_record_file
+from ..files.opening import open_file
 from .datasets import Dataset, Inputs, Recipe
 from .evaluation import Evaluation
 from .recipes import LineageCut
@@ -45,11 +47,11 @@ class Checkpointed(Recipe):
 
     def compute(self, partition: int, inputs: Inputs, evaluation: Evaluation) -> Iterable[Any]:
         path = os.path.join(self.folder, part_name(partition))
-        if not os.path.exists(path):
+        if (file := filesystem(path).file(path)) is None:
             raise BadInputError(
                 f"The checkpoint file {path} is missing, and the lineage behind it was cut."
             )
-        return read_record_file(path, self._fingerprints[partition])
+        return read_record_file(path, open_file(file), self._fingerprints[partition])
 
 
 def write_part(
@@ -115,7 +117,7 @@ class Checkpoints:
             fingerprints = [fingerprint for _, fingerprint in parts]
             manifest = json.dumps({"version": FORMAT_VERSION, "fingerprints": fingerprints})
             names = {part_name(partition): name for partition, (name, _) in enumerate(parts)}
-            output.publish(names, MANIFEST, manifest)
+            output.commit(names, MANIFEST, manifest)
         return Checkpointed(folder, fingerprints)
 
     def _run(self, dataset: Dataset, step: Step, rdd_id: int) -> list[Any]:

@@ -19,6 +19,7 @@ from ...rpc.places import Parcel
 from ...scheduler import events
 from ...scheduler.commands import JobFailed, JobSucceeded
 from ...scheduler.graph import Job
+from ...storage import store_settings
 from ...storage.batches import BatchWriter, wrap_pickle
 from ..accumulators import merge_updates
 from ..broadcast import Broadcast
@@ -46,6 +47,7 @@ class Session:
 
     def __init__(self, settings: Settings, name: str) -> None:
         self.settings = settings
+        store_settings.start_application(settings.values)
         self.driver = self.launch(settings, name, tuple(SLOT_SETUP))
         self.shipper = Shipper(self.driver.folder)
         self.checkpoints = Checkpoints(self)

@@ -1,24 +1,23 @@
-"""From what users write for a path to the files that it means."""
+"""From what users write for a path to the path that it means."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ...errors import BadInputError, PathNotFoundError, PySparkNotImplementedError, PySparkTypeError
+from ...errors import (
+    PathNotFoundError,
+    PySparkNotImplementedError,
+    PySparkTypeError,
+    PySparkValueError,
+)
+from ...storage.filesystems import InputFile, is_remote
 
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
+__all__ = ["InputFile", "is_remote", "local_path", "path_text", "resolve_path", "url_of"]
+
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*)|(?=/))(.*)", re.DOTALL)
 _FILE_SCHEME = re.compile(r"file:(//(localhost)?(?=/))?")
+_PASSWORD = re.compile(r"://[^/:@,]*:(?!\d+/)[^@]*@")
 _INNERMOST_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
-
-
-class InputFile(NamedTuple):
-    """A file as it was when it was listed."""
-
-    path: str
-    size: int
-    modified_ns: int
 
 
 def path_text(path: object) -> str:
@@ -28,34 +27,52 @@ def path_text(path: object) -> str:
             f"A path must be a str or a Path, not a {type(path).__name__}. "
             "Several inputs go in one str, with commas between them."
         )
-    return os.fsdecode(path)
+    text: str = os.fsdecode(path)
+    if _PASSWORD.search(text):
+        raise PySparkValueError(
+            "A URL must not hold a password or a secret key, since paths appear in plans and logs. "
+            "Set spark.hadoop.fs.s3a.access.key and secret.key, or use fsspec's configuration."
+        )
+    return text
 
 
-def local_path(path: "str | os.PathLike[str]", base: str | None = None) -> str:
-    """The absolute path for a path or a `file:` URL."""
+def resolve_path(path: "str | os.PathLike[str]", base: str | None = None) -> str:
+    """An absolute local path, or a store's URL. Neither ends in a slash, unless it is a root."""
     text = path_text(path)
     if prefix := _FILE_SCHEME.match(text):
         text = text[prefix.end() :]
-    elif scheme := _SCHEME.match(text):
-        raise PySparkNotImplementedError(
-            f"{scheme[0]} paths are not supported; only local and mounted files are."
-        )
+    elif url := _URL.fullmatch(text):
+        scheme, host, key = url[1].lower(), url[2] or "", os.path.normpath("/" + url[3].lstrip("/"))
+        if scheme.startswith("s3") and not host:
+            raise PySparkValueError(f"{text} names no bucket. Write {scheme}://bucket/key.")
+        return f"{scheme}://{host}{key.rstrip('/') if host else key}"
     if not text:
         raise PathNotFoundError("The path is empty.")
     return os.path.normpath(os.path.join(base or os.getcwd(), text))
 
 
-def list_files(paths: str, base: str, *, recursive: bool) -> list[InputFile]:
-    """The files of a comma-separated list of files, folders and patterns, relative to `base`."""
-    whole_exists = "," in paths and os.path.exists(local_path(paths, base))
-    files: list[InputFile] = []
-    for pattern in [paths] if whole_exists else _split_outside_braces(paths):
-        for match in _matches(pattern, base):
-            files += _files_at(match, recursive)
-    return files
+def local_path(path: "str | os.PathLike[str]") -> str:
+    """The absolute path of something that cannot be on a store."""
+    resolved = resolve_path(path)
+    if is_remote(resolved):
+        raise PySparkNotImplementedError(f"{resolved} cannot be used here: it must be a local path.")
+    return resolved
 
 
-def _split_outside_braces(text: str) -> Iterator[str]:
+def url_of(path: str) -> str:
+    """A resolved path as Spark shows it."""
+    return path if is_remote(path) else f"file:{path}"
+
+
+def split_root(path: str) -> tuple[str, list[str]]:
+    """The root or the bucket of a resolved path, and the names below that."""
+    url = _URL.fullmatch(path)
+    root = (f"{url[1]}://{url[2] or '/'}") if url else "/"
+    return root, list(filter(None, path[len(root) :].split("/")))
+
+
+def split_outside_braces(text: str) -> Iterator[str]:
+    """The items of a list with commas."""
     depth = start = 0
     for position, character in enumerate(text):
         depth += (character == "{") - (character == "}")
@@ -65,55 +82,12 @@ def _split_outside_braces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _expand_braces(pattern: str) -> list[str]:
+def expand_braces(pattern: str) -> list[str]:
+    """`a{b,c}` is `ab` and `ac`."""
     braces = _INNERMOST_BRACES.search(pattern)
     if braces is None:
         return [pattern]
     before, after = pattern[: braces.start()], pattern[braces.end() :]
     return [
-        each for option in braces[1].split(",") for each in _expand_braces(before + option + after)
+        each for option in braces[1].split(",") for each in expand_braces(before + option + after)
     ]
-
-
-def _matches(pattern: str, base: str) -> list[str]:
-    literal = local_path(pattern, base)
-    found = set()
-    for option in _expand_braces(pattern):
-        # Hadoop's spellings: a backslash escapes, and ^ negates a class.
-        option = re.sub(
-            r"\\(.)", lambda escaped: glob.escape(escaped[1]), option.replace("[^", "[!")
-        )
-        found.update(glob.glob(local_path(option, glob.escape(base))))
-    if not found and os.path.exists(literal):
-        found = {literal}
-    visible = sorted(
-        path for path in found if (os.path.isdir(path) and path == literal) or not _is_hidden(path)
-    )
-    if not visible:
-        why = " (names that start with _ or . are skipped)" if found else ""
-        raise PathNotFoundError(f"No input matches {literal}{why}.")
-    return visible
-
-
-def _is_hidden(path: str) -> bool:
-    return os.path.basename(path).startswith(("_", "."))
-
-
-def _files_at(path: str, recursive: bool, *, top: bool = True) -> Iterator[InputFile]:
-    try:
-        if not os.path.isdir(path):
-            info = os.stat(path)
-            if not os.path.isfile(path):
-                raise BadInputError(f"{path} is not a regular file.")
-            yield InputFile(path, info.st_size, info.st_mtime_ns)
-        elif top or recursive:
-            for name in sorted(os.listdir(path)):
-                if not _is_hidden(name):
-                    yield from _files_at(os.path.join(path, name), recursive, top=False)
-        else:
-            raise BadInputError(
-                f"{path} is a folder inside an input folder. Read {os.path.dirname(path)}/*, or "
-                "set spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive to true."
-            )
-    except OSError as error:
-        raise BadInputError(f"Cannot read {error.filename}: {error.strerror}.") from None

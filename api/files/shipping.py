@@ -13,10 +13,13 @@ from typing import NamedTuple
 from ...actors.logs import job_log
 from ...actors.task_env import TaskEnv
 from ...errors import BadInputError, PathNotFoundError, PySparkRuntimeError, PySparkValueError
+from ...storage import store_settings
 from ...storage.file_client import exclusively
+from ...storage.filesystems import filesystem
 from ...storage.scratch import new_file
 from ..task_context import current_env
-from .paths import local_path
+from .opening import open_file
+from .paths import InputFile, is_remote, resolve_path
 
 PACKAGE_EXTENSIONS = (".zip", ".egg", ".jar")
 MAX_SCRIPT_FOLDER_BYTES = 64 << 20
@@ -44,6 +47,7 @@ class Shipment(NamedTuple):
     items: tuple[Item, ...]
     # The driver's import path, less the interpreter's own. It applies on the driver's machine.
     python_path: tuple[str, ...]
+    stores: store_settings.StoreSettings | None
 
 
 class SparkFiles:
@@ -85,18 +89,19 @@ class Shipper:
         """What a stage that starts now needs."""
         own = (sys.prefix + os.sep + "lib", sys.base_prefix + os.sep + "lib", self._root)
         path = (os.path.abspath(entry) for entry in sys.path if isinstance(entry, str))
-        return Shipment(self._items, tuple(entry for entry in path if not entry.startswith(own)))
+        python_path = tuple(entry for entry in path if not entry.startswith(own))
+        return Shipment(self._items, python_path, store_settings.for_tasks())
 
     def add(self, path: str, kind: Kind, *, recursive: bool = False) -> None:
         """Add a file, a folder or an archive, and make it available on the driver too."""
         text, _, alias = os.fspath(path).partition("#") if kind is Kind.ARCHIVE else (path, "", "")
-        source = local_path(text)
+        source = resolve_path(text)
         name = alias or os.path.basename(source)
-        if not os.path.exists(source):
+        if (found := filesystem(source).stat(source)) is None:
             raise PathNotFoundError(f"{source} does not exist.")
         if os.sep in name or name in ("", ".", ".."):
             raise PySparkValueError(f"{name!r} must be the plain name of a file or folder.")
-        if os.path.isdir(source):
+        if found.is_folder:
             if not recursive:
                 raise PySparkValueError(f"{source} is a folder: use addFile(path, recursive=True).")
             kind = Kind.FOLDER
@@ -110,10 +115,7 @@ class Shipper:
                     return
             item = self._next_item(name, kind)
             stored = os.path.join(self._folder, item.stored)
-            if kind is Kind.FOLDER:
-                os.rename(shutil.make_archive(stored, "tar", source), stored)
-            else:
-                shutil.copyfile(source, stored)
+            _copy_in(found, stored)
             _place(item, stored, self._root)
             _make_importable(item, self._root)
             self._items += (item,)
@@ -145,6 +147,25 @@ class Shipper:
         return Item(f"file-{len(self._items)}", name, kind)
 
 
+def _copy_in(source: InputFile, stored: str) -> None:
+    """Keep a copy of a file, or a tar archive of a folder."""
+    if not source.is_folder:
+        with open_file(source) as file, open(stored, "wb") as copy:
+            shutil.copyfileobj(file, copy)
+    elif not is_remote(source.path):
+        os.rename(shutil.make_archive(stored, "tar", source.path), stored)
+    else:
+        import tarfile
+
+        with tarfile.open(stored, "w") as archive:
+            for each in filesystem(source.path).walk(source.path, lambda _: False):
+                if not each.is_folder:
+                    member = tarfile.TarInfo(each.path[len(source.path) + 1 :])
+                    member.size = each.size
+                    with open_file(each) as file:
+                        archive.addfile(member, file)
+
+
 def _module_files(folder: str) -> Iterator[str]:
     """Python files, and all the files of packages. Other folders count for their Python files."""
     stack = [(folder, 0, False)]
@@ -170,6 +191,7 @@ def install(shipment: Shipment, env: TaskEnv) -> None:
     global _installed
     if shipment == _installed:
         return
+    store_settings.adopt(shipment.stores)
     root = new_file(env.spec.files_folder, "").rstrip(os.sep)
     if env.spec.beside_driver:
         sys.path[:0] = [entry for entry in shipment.python_path if entry not in sys.path]

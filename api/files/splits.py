@@ -1,11 +1,10 @@
 """Input files, cut into partitions as Hadoop cuts them."""
 
 import math
-import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import BadInputError
 from ..engine.datasets import Inputs, Recipe
@@ -27,7 +26,7 @@ class Split(NamedTuple):
 
 
 Partitions = list[list[Split]]
-Reader = Callable[[Split, BinaryIO], Iterable[Iterable[Any]]]
+Reader = Callable[[Split], Iterable[Iterable[Any]]]
 
 
 def whole(file: InputFile) -> Split:
@@ -42,7 +41,7 @@ def cut_text(min_partitions: int, files: Sequence[InputFile]) -> Partitions:
     partitions = []
     for file in filter(lambda file: file.size, files):
         start = 0
-        if not is_compressed(file.path):
+        if not is_compressed(file):
             while (file.size - start) / size > _SLACK:
                 partitions.append([Split(file, start, start + size)])
                 start += size
@@ -115,20 +114,6 @@ class FileInput(Recipe):
 
     def compute(self, partition: int, inputs: Inputs, evaluation: Evaluation) -> Iterable[Any]:
         assert self._partitions is not None
-        return chain.from_iterable(self._batches(self._partitions[partition], evaluation))
-
-    def _batches(self, splits: list[Split], evaluation: Evaluation) -> Iterator[Iterable[Any]]:
-        for split in splits:
-            listed = split.file
-            with open(listed.path, "rb") as file:
-                now = os.fstat(file.fileno())
-                # Copies of a file on other machines have times of their own.
-                touched = (
-                    evaluation.env.spec.beside_driver and now.st_mtime_ns != listed.modified_ns
-                )
-                if now.st_size != listed.size or touched:
-                    raise BadInputError(
-                        f"{listed.path} has changed since this RDD listed it. Make a new RDD to "
-                        "read it again."
-                    )
-                yield from self._reader(split, file)
+        return chain.from_iterable(
+            batch for split in self._partitions[partition] for batch in self._reader(split)
+        )

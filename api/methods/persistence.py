@@ -11,6 +11,7 @@ from ...errors import PySparkTypeError, PySparkValueError, SparkException
 from ...scheduler import events
 from ..engine.checkpoints import Checkpointed, Request
 from ..engine.recipes import LineageCut
+from ..files.paths import url_of
 from ..storage_level import StorageLevel
 from .typevars import T
 
@@ -108,7 +109,7 @@ def isLocallyCheckpointed(self: RDD[Any]) -> bool:
 def getCheckpointFile(self: RDD[Any]) -> str | None:
     """The folder of the RDD's checkpoint, once that is written."""
     recipe = self._frozen and self._frozen.recipe
-    return f"file:{recipe.folder}" if isinstance(recipe, Checkpointed) else None
+    return url_of(recipe.folder) if isinstance(recipe, Checkpointed) else None
 
 
 def cleanShuffleDependencies(self: RDD[Any], blocking: bool = False) -> None:

@@ -13,7 +13,7 @@ from ..engine.checkpoints import write_part
 from ..engine.evaluation import Evaluation
 from ..engine.steps import OPERATOR
 from ..files.compression import codec_suffix, compressing
-from ..files.paths import local_path
+from ..files.paths import resolve_path
 
 if TYPE_CHECKING:
     from ..rdd import RDD
@@ -22,21 +22,21 @@ if TYPE_CHECKING:
 def _save(
     rdd: RDD[Any], path: str, write: Callable[..., list[tuple[str, int]]], suffix: str = ""
 ) -> None:
-    may_exist = not rdd.ctx._session.settings[table.VALIDATE_OUTPUT]
-    with StagedOutput(local_path(path), may_exist=may_exist) as output:
+    mode = "error" if rdd.ctx._session.settings[table.VALIDATE_OUTPUT] else "append"
+    with StagedOutput(resolve_path(path), mode) as output:
         parts = rdd._then(OPERATOR, functools.partial(write, output.staging)).collect()
-        output.publish({part_name(number, suffix): name for number, (name, _) in enumerate(parts)})
+        output.commit({part_name(number, suffix): name for number, (name, _) in enumerate(parts)})
 
 
 def _write_lines(
-    suffix: str, staging: str, _: int, rows: Iterator[Any], evaluation: Evaluation
+    codec: str | None, staging: str, _: int, rows: Iterator[Any], evaluation: Evaluation
 ) -> list[tuple[str, int]]:
     name = str(evaluation.env.task.task_id)
     lines = (
         row if isinstance(row, bytes) else (row if isinstance(row, str) else str(row)).encode()
         for row in rows
     )
-    with staged_file(staging, name) as file, compressing(suffix, file) as stream:
+    with staged_file(staging, name) as file, compressing(file, codec) as stream:
         for batch, _ in batched(lines):
             stream.write(b"\n".join([*batch, b""]))
     return [(name, 0)]
@@ -45,7 +45,7 @@ def _write_lines(
 def saveAsTextFile(self: RDD[Any], path: str, compressionCodecClass: str | None = None) -> None:
     """Write each record's text as a line. The folder appears only when it is complete."""
     suffix = codec_suffix(compressionCodecClass)
-    _save(self, path, functools.partial(_write_lines, suffix), suffix)
+    _save(self, path, functools.partial(_write_lines, compressionCodecClass), suffix)
 
 
 def saveAsPickleFile(self: RDD[Any], path: str, batchSize: int = 10) -> None:

@@ -14,7 +14,8 @@ from ..engine.datasets import Dataset
 from ..engine.recipes import Numbers, share
 from ..engine.sites import call_site
 from ..files import readers, splits
-from ..files.paths import InputFile, list_files, path_text
+from ..files.listing import list_files
+from ..files.paths import InputFile, path_text
 from ..rdd import RDD
 from .transformations import union_of
 from .typevars import T
@@ -82,8 +83,8 @@ def textFile(
 ) -> RDD[str]:
     """The lines of UTF-8 files: a comma-separated list of files, folders and patterns.
 
-    Files whose names end in .gz, .bz2 or .deflate are decompressed. The files are listed when the
-    RDD is first used. Without `use_unicode`, lines are bytes.
+    A suffix such as .gz or .zst selects decompression. The files are listed when the RDD is first
+    used. Without `use_unicode`, lines are bytes.
     """
     cut = functools.partial(splits.cut_text, minPartitions or self.defaultMinPartitions)
     return _from_files(self, name, cut, functools.partial(readers.read_lines, use_unicode))

@@ -1,13 +1,12 @@
 """A scan reads files as they were when they were listed, or it fails."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 
+from ...api.files.opening import check_listed
 from ...api.files.paths import InputFile
 from ..errors import SparkRuntimeException
 
-_READ_AGAIN = "Make the DataFrame again to read the files that are there now."
 # DuckDB does not always name the file in which it finds damage.
 _DAMAGE = re.compile(
     r"Parquet file|in parquet read|TProtocolException|GZIP (block|stream)|Corrupted file|"
@@ -23,15 +22,8 @@ class FileScanText(str):
 
 def check_unchanged(files: Iterable[InputFile]) -> None:
     """Raise if any file is gone or has been written to."""
-    for path, size, modified_ns in files:
-        try:
-            info = os.stat(path)
-        except (FileNotFoundError, NotADirectoryError):
-            message = f"{path} no longer exists, or this machine cannot see it. {_READ_AGAIN}"
-            raise SparkRuntimeException("FAILED_READ_FILE.FILE_NOT_EXIST", message) from None
-        if info.st_size != size or info.st_mtime_ns != modified_ns:
-            message = f"{path} has changed since it was listed. {_READ_AGAIN}"
-            raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message)
+    for file in files:
+        check_listed(file)
 
 
 def damage_in(files: Sequence[InputFile], text: str) -> SparkRuntimeException | None:

@@ -8,7 +8,7 @@ import pytest
 from support import Tally, wait_for
 
 from minispark import TaskContext
-from minispark.errors import PathExistsError, PythonException
+from minispark.errors import PathExistsError, PythonException, SparkException
 
 may_overwrite = pytest.mark.spark_conf({"spark.hadoop.validateOutputSpecs": "false"})
 
@@ -117,12 +117,12 @@ def test_f35_of_two_jobs_that_save_to_one_path_one_wins_whole(sc, tmp_path):
 
 
 @may_overwrite
-def test_f35_a_folder_that_is_only_partly_replaced_has_no_success_marker(sc, tmp_path):
+def test_f36_a_commit_that_has_no_room_changes_nothing(sc, tmp_path):
     (tmp_path / "_SUCCESS").touch()
     (tmp_path / "part-00001").mkdir()
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(SparkException, match="the folder part-00001 is in the way"):
         sc.range(2, numSlices=2).saveAsTextFile(tmp_path)
-    assert not (tmp_path / "_SUCCESS").exists()
+    assert sorted(os.listdir(tmp_path)) == ["_SUCCESS", "part-00001"]
 
 
 def test_f36_an_existing_path_is_refused_before_any_task_runs(sc, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minispark.api.files import readers
+from minispark.api.files import lines, readers
 from minispark.api.files.paths import InputFile
 from minispark.api.files.splits import Split
 from minispark.errors import (
@@ -39,18 +39,18 @@ def test_f32_each_line_is_read_once_at_every_split_size(sc, tmp_path):
 )
 def test_f32_no_cut_and_no_buffer_size_changes_the_lines(tmp_path, text, bom, cuts, buffer):
     size = (tmp_path / "in").write_bytes(codecs.BOM_UTF8 * bom + text.encode())
-    listed = InputFile(str(tmp_path / "in"), size, 0)
+    listed = InputFile(str(tmp_path / "in"), size, (tmp_path / "in").stat().st_mtime_ns)
     edges = [0, *sorted(cut for cut in cuts if cut < size), size]
-    with pytest.MonkeyPatch.context() as patch, open(listed.path, "rb") as file:
-        patch.setattr(readers, "_SCAN_BYTES", buffer)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "_SCAN_BYTES", buffer)
         patch.setattr(readers, "_BATCH_BYTES", buffer)
-        lines = [
+        found = [
             line
             for start, end in itertools.pairwise(edges)
-            for batch in readers.read_lines(True, Split(listed, start, end), file)
+            for batch in readers.read_lines(True, Split(listed, start, end))
             for line in batch
         ]
-    assert lines == [line.decode() for line in text.encode().splitlines()]
+    assert found == [line.decode() for line in text.encode().splitlines()]
 
 
 def test_f32_listed_files_are_opened_by_their_literal_names(sc, tmp_path):
@@ -116,7 +116,7 @@ def test_a_file_that_changes_after_it_was_listed_is_an_error(sc, tmp_path):
     rdd = sc.textFile(tmp_path / "in")
     assert rdd.count() == 1
     (tmp_path / "in").write_text("one\ntwo\n")
-    with pytest.raises(SparkException, match="has changed since this RDD listed it"):
+    with pytest.raises(SparkException, match="has changed since it was listed"):
         rdd.count()
 
 
@@ -124,7 +124,7 @@ def test_paths_that_cannot_be_read_are_refused_with_the_reason(sc, tmp_path):
     (tmp_path / "inner").mkdir()
     with pytest.raises(BadInputError, match="is a folder inside an input folder"):
         sc.textFile(tmp_path).count()
-    with pytest.raises(PySparkNotImplementedError, match="hdfs:// paths are not supported"):
-        sc.textFile("hdfs:///data").count()
+    with pytest.raises(PySparkNotImplementedError, match="nowhere:// paths are not supported"):
+        sc.textFile("nowhere:///data").count()
     with pytest.raises(PySparkTypeError, match=r"not a list\. Several inputs go in one str"):
         sc.textFile(["a", "b"])
