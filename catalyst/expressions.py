@@ -26,6 +26,7 @@ class Has(enum.IntEnum):
     GENERATOR = 32
     GROUPING = 64
     VARIABLE = 128
+    FILE = 256
 
 
 _NOTHING: frozenset[int] = frozenset()

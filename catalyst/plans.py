@@ -31,6 +31,10 @@ class Source(Protocol):
     def is_stored(self) -> bool:
         """Whether reading it twice runs no user code, and gives the same rows."""
 
+    @property
+    def file_format(self) -> str:
+        """The format's name in lower case, if this is a table of files."""
+
     def describe(self) -> str: ...
 
     def row_count(self, scan: "Scan") -> float:

@@ -167,6 +167,10 @@ class DataFrame:
             raise wrong_type("func", "a function that returns a DataFrame", result)
         return result
 
+    def metadataColumn(self, colName: str) -> Column:
+        """A hidden column, such as `_metadata` of files."""
+        return self[colName]
+
     def scalar(self) -> Column:
         """The one value of this DataFrame, as a subquery of another."""
         return Column(syntax.SubqueryTerm(SubqueryKind.SCALAR, self._query, (), script_origin()))
@@ -243,6 +247,7 @@ class DataFrame:
     tail = actions.tail
     isEmpty = actions.isEmpty
     isLocal = actions.isLocal
+    inputFiles = actions.inputFiles
     toLocalIterator = actions.toLocalIterator
     foreach = actions.foreach
     foreachPartition = actions.foreachPartition
@@ -274,10 +279,8 @@ class DataFrame:
     writeTo = refused("writeTo", "a persistent catalog")
     pandas_api = refused("pandas_api", "the pandas API")
     observe = refused("observe", "metrics of queries")
-    metadataColumn = refused("metadataColumn", "metadata columns")
     nearestByJoin = refused("nearestByJoin", "similarity joins")
     repartitionById = refused("repartitionById", "partitioning by number")
-    inputFiles = refused("inputFiles", "lists of a query's files")
     sameSemantics = refused("sameSemantics", "comparing plans")
     semanticHash = refused("semanticHash", "comparing plans")
     zip = refused("zip", "joins by position")

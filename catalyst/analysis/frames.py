@@ -49,6 +49,8 @@ def column(analyzer: Analyzer, plan: Plan, name: str) -> syntax.Term:
         raise scope.unresolved(spelled)
     if isinstance(found, Attribute):
         return syntax.BoundColumn(found, plan, origin)
+    if found.has(Has.FILE):
+        return spelled
     # A field: the column at its root is bound, and the rest of the name is looked up in that.
     root = next(node for node in found.walk() if isinstance(node, Attribute))
     term: syntax.Term = syntax.BoundColumn(root, plan, origin)

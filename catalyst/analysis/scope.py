@@ -12,6 +12,7 @@ from ..functions.registry import apply
 from ..plans import Plan
 from ..types import STRING, StructType
 from . import self_joins
+from .file_metadata import METADATA_COLUMN, metadata_column
 from .reach import hidden_columns, index_of
 
 
@@ -45,6 +46,15 @@ class Scope:
                     column if column.text == spelled else column.changed(name=spelled, text=spelled)
                 )
                 return with_fields(self._context, found, name, length + 1)
+        return self._metadata(name)
+
+    def _metadata(self, name: syntax.Name) -> Expr | None:
+        for length, part in enumerate(name.parts[:3]):
+            if self._same(part, METADATA_COLUMN) and (
+                not length or any(self._is_in(c, name.parts[:length]) for c in self._plan.output)
+            ):
+                column = metadata_column(self._context, self._plan)
+                return column and with_fields(self._context, column, name, length + 1)
         return None
 
     def expand(self, star: syntax.Star) -> list[Expr]:

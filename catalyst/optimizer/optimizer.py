@@ -19,6 +19,7 @@ from .push_filters import push_filters
 from .push_limits import push_limits
 from .push_semi_joins import push_semi_joins
 from .read_clock import read_clock
+from .read_file_facts import read_file_facts
 from .renumbering import renumbered
 from .reorder_joins import reorder_joins
 from .restrict_aggregates import restrict_aggregates
@@ -55,8 +56,9 @@ def optimize(
                 plan = each(plan)
         return plan
 
-    # No plan can run without these four, so they cannot be excluded.
-    plan = read_clock(decorrelate(number_rows(renumbered(plan, replace))), time.time_ns() // 1000)
+    # No plan can run without these, so they cannot be excluded.
+    plan = renumbered(plan, lambda part: read_file_facts(replace(part), replace))
+    plan = read_clock(decorrelate(number_rows(plan)), time.time_ns() // 1000)
     return run(_RESHAPING, _to_fixed_point(user_rules, run(_SIMPLIFYING, plan)))
 
 

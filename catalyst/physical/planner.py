@@ -19,6 +19,8 @@ from .operators import Fragment, Hashed, labelled
 
 # DuckDB's time to plan a statement grows faster than the statement's depth.
 _MAX_LEVELS = 100
+# So few rows are read sooner by one task, which stops when it has them, than by one for each split.
+_FEW_ROWS = 100_000
 
 
 class Planner:
@@ -155,6 +157,8 @@ class Planner:
             else None
         )
         child = self.plan(sort.child if sort else plan.child)
+        if _wants_first_rows(plan):
+            child = self._repartition(plans.Repartition(1, (), plan.child, shuffle=False), child)
         if child.partitions > 1 and plan.count is not None:
             child = child.then(sort) if sort else child
             child = child.then(
@@ -233,6 +237,12 @@ def _freely_partitioned(query: Plan) -> set[Plan]:
             free = True
         stack += [(child, free) for child in plan.children]
     return found
+
+
+def _wants_first_rows(limit: plans.Limit) -> bool:
+    scan = limit.child
+    is_files = isinstance(scan, plans.Scan) and bool(scan.source.file_format) and not scan.filters
+    return is_files and limit.count is not None and limit.count + limit.offset <= _FEW_ROWS
 
 
 def _depth(plan: Plan) -> int:

@@ -1,27 +1,46 @@
 """What the formats that Arrow encodes have in common."""
 
 import contextlib
+import struct
 from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 
-from ...api.files.paths import InputFile
+from ...api.files.opening import open_file
+from ...api.files.paths import InputFile, is_remote
 from .. import types as t
+from ..errors import SparkRuntimeException
 from ..execution.layout import arrow_type
 from .file_guards import DamagedFileError
+
+MAX_VALUE_BYTES = 2**31 - 2
 
 
 @contextlib.contextmanager
 def arrow_file(file: InputFile, condition: str = "FAILED_READ_FILE.NO_HINT") -> Iterator[Any]:
     """A file for one of Arrow's readers, whose complaints are taken for damage."""
-    with pa.OSFile(file.path) as opened:
+    with open_file(file) if is_remote(file.path) else pa.OSFile(file.path) as opened:
         try:
             yield opened
         except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
             raise DamagedFileError(f"it is damaged, or of another format. {error}", condition) from None
+
+
+def one_value(data: bytes, file: InputFile) -> Any:
+    """An array of one binary value, which is not copied."""
+    check_value_size(len(data), file)
+    offsets = pa.py_buffer(struct.pack("ii", 0, len(data)))
+    return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])
+
+
+def check_value_size(size: int, file: InputFile) -> None:
+    """Raise if a part of a file is too long to be one value."""
+    if size > MAX_VALUE_BYTES:
+        message = f"{file.path} has a value of more than 2 GiB, which a column cannot hold."
+        raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message)
 
 
 def named_schema(schema: t.StructType) -> Any:

@@ -5,7 +5,7 @@ import datetime as dt
 import os
 from collections.abc import Sequence
 
-from ...api.files.paths import InputFile, local_path
+from ...api.files.paths import InputFile, resolve_path
 from .. import types as t
 from ..context import Context
 from ..errors import IllegalArgumentException, analysis_error
@@ -66,7 +66,7 @@ def _moment_us(context: Context, options: Options, name: str) -> int | None:
 def _bases(listing: Listing, options: Options) -> frozenset[str]:
     if "basepath" not in options:
         return listing.roots
-    base = local_path(options["basepath"])
+    base = resolve_path(options["basepath"])
     for root in listing.roots:
         if not is_within(root, base):
             message = f"{root} is not inside the basePath {base}."

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
+from ...api.files.paths import is_remote
 from .. import types as t
 from ..expressions import Literal
 from .file_format import FileSplit
@@ -22,7 +23,7 @@ class Fact(NamedTuple):
 
 def file_url(path: str, local_prefix: str = "file://") -> str:
     """A path as Spark reports it."""
-    return (local_prefix if path.startswith("/") else "") + _escaped(path)
+    return ("" if is_remote(path) else local_prefix) + _escaped(path)
 
 
 def _escaped(path: str) -> str:
@@ -32,8 +33,7 @@ def _escaped(path: str) -> str:
 INPUT_FILE_NAME = Fact("input_file_name", t.STRING, lambda split: file_url(split.file.path))
 BLOCK_START = Fact("file_block_start", t.LONG, lambda split: split.start)
 BLOCK_LENGTH = Fact("file_block_length", t.LONG, lambda split: split.end - split.start)
-# The fields of `_metadata`.
-METADATA = (
+_METADATA = (
     Fact("file_path", t.STRING, lambda split: file_url(split.file.path, "file:")),
     Fact("file_name", t.STRING, lambda split: _escaped(os.path.basename(split.file.path))),
     Fact("file_size", t.LONG, lambda split: split.file.size),
@@ -43,9 +43,14 @@ METADATA = (
 )
 # Only Parquet has it. It differs from row to row, so the format's reader supplies it.
 ROW_INDEX = Fact("row_index", t.LONG, lambda split: None)
-FACTS = (INPUT_FILE_NAME, *METADATA, ROW_INDEX)
+FACTS = (INPUT_FILE_NAME, *_METADATA, ROW_INDEX)
 
 
 def modified_us(modified_ns: int) -> int:
     """A file's time, which Spark knows to the millisecond."""
     return modified_ns // 1_000_000 * 1000
+
+
+def metadata_fields(file_format: str) -> tuple[Fact, ...]:
+    """The fields of `_metadata`."""
+    return (*_METADATA, ROW_INDEX) if file_format == "parquet" else _METADATA

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...actors.logs import job_log
-from ...api.files.paths import InputFile
+from ...api.files.paths import InputFile, is_remote
 from ...errors import BadInputError
 from ..errors import ConditionError, SparkRuntimeException
 from .file_checks import check_unchanged
@@ -46,7 +46,8 @@ class FileGuard(NamedTuple):
                 ) from None
             job_log.warning("Skipped the rest of the damaged file %s: %s", file.path, error)
         else:
-            self._is_there(file)
+            if not is_remote(file.path):  # A store checks each read itself.
+                self._is_there(file)
 
     def _is_there(self, file: InputFile) -> bool:
         try:

@@ -38,6 +38,7 @@ class FileScan(Readable):
         partitioning: Partitioning,
     ) -> None:
         self.format = file_format
+        self.file_format = file_format.name.lower()
         self.schema = schema
         self.files = files
         key = file_format.context.key
@@ -50,7 +51,7 @@ class FileScan(Readable):
         self._left = functools.lru_cache(_REMEMBERED_SCANS)(self._files_in)
 
     def describe(self) -> str:
-        return f"FileScan {self.format.name.lower()}"
+        return f"FileScan {self.file_format}"
 
     def row_count(self, scan: Scan) -> float:
         # Of all folders: the optimizer applies the partition filters to this, like any other.

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ...api.files.paths import InputFile, local_path
+from ...api.files.paths import InputFile, resolve_path
 from ...configs import sql_table as sql
 from .. import types as t
 from ..errors import analysis_error
@@ -57,7 +57,7 @@ class FileProvider:
         schema = t.StructType(
             [t.StructField(f.name, t.as_nullable(f.dataType), True, f.metadata) for f in fields]
         )
-        places = [local_path(path) for path in paths]
+        places = [resolve_path(path) for path in paths]
         find = functools.partial(choose_files, context, places, options, schema)
         return scan_of(FileTable(file_format, schema, found, places, find))
 
@@ -90,6 +90,7 @@ class FileTable(Readable):
         find: Callable[[], _Found] | None = None,
     ) -> None:
         self.format = file_format
+        self.file_format = file_format.name.lower()
         self.schema = schema
         self._paths = paths
         self._find = find or (lambda: found)
@@ -111,7 +112,7 @@ class FileTable(Readable):
         return affected
 
     def describe(self) -> str:
-        return f"FileScan {self.format.name.lower()}"
+        return f"FileScan {self.file_format}"
 
     def row_count(self, scan: Scan) -> float:
         return self.current.row_count(scan)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..expressions import Has, Subquery
 from ..plans import Plan, Scan
+from .file_facts import file_url
 from .file_table import FileTable
 
 
@@ -16,3 +17,9 @@ def file_tables(plan: Plan) -> Iterator[FileTable]:
             for part in expr.walk() if expr.has(Has.SUBQUERY) else ():
                 if isinstance(part, Subquery):
                     yield from file_tables(part.plan)
+
+
+def file_urls(*plans: Plan) -> list[str]:
+    """Each file of some plans, once."""
+    tables = dict.fromkeys(table for plan in plans for table in file_tables(plan))
+    return list({file_url(file.path): None for table in tables for file in table.current.files})

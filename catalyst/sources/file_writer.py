@@ -1,12 +1,12 @@
 """Writing files: the driver checks, plans and publishes, and tasks write."""
 
-import os
 import uuid
 from collections.abc import Sequence
 
 from ...api.engine.steps import OPERATOR
-from ...api.files.paths import local_path
+from ...api.files.paths import resolve_path
 from ...configs import sql_table as sql
+from ...storage.commit import StagedOutput, output_exists
 from .. import plans
 from .. import types as t
 from ..context import Context
@@ -22,7 +22,6 @@ from .file_parts import PartWriter
 from .options import choice, own_options, whole_number
 from .providers import WriteRequest, missing_path
 from .schemas import check_names, check_not_empty, find_field
-from .table_output import TableOutput
 
 # With none of these, more tasks cost no exchange.
 _REGROUPING = (plans.Aggregate, plans.Join, plans.Window, plans.Sort, plans.Limit)
@@ -33,18 +32,18 @@ def write_files(format_class: type[FileFormat], request: WriteRequest) -> None:
     """Save a plan's rows in a folder, as the request's mode says."""
     if request.path is None:
         raise missing_path()
-    path, mode = local_path(request.path), request.mode
+    path, mode = resolve_path(request.path), request.mode
     write = FileWrite(format_class, request)
     default = request.context.settings[sql.PARTITION_OVERWRITE_MODE]
     overwrites = choice(request.options, "partitionOverwriteMode", ("static", "dynamic"), default)
     if overwrites == "dynamic" and mode == "overwrite" and request.partition_by:
         mode = "dynamic"
-    if mode in ("error", "ignore") and os.path.lexists(path):
+    if mode in ("error", "ignore") and output_exists(path):
         if mode == "ignore":
             return
         message = f"{path} already exists. To replace it, use the mode overwrite."
         raise analysis_error("PATH_ALREADY_EXISTS", message)
-    output = TableOutput(path, "error" if mode == "ignore" else mode)
+    output = StagedOutput(path, "error" if mode == "ignore" else mode)
     with output:
         output.commit(write.stage(output.staging))
     request.engine.refresh(path)

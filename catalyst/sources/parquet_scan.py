@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...api.files.paths import InputFile
+from ...api.files.paths import InputFile, is_remote
 from ...configs.sql_table import MAX_PARTITION_BYTES
 from .. import types as t
 from ..codegen.statements import _union
@@ -43,7 +43,7 @@ class ParquetScan(FileScan):
     ) -> None:
         super().__init__(file_format, schema, files, partitioning)
         self._footers = footers
-        self._is_local = all(file.path.startswith("/") for file in files)
+        self._is_local = not any(is_remote(file.path) for file in files)
         self._columns = functools.cache(functools.partial(Columns, file_format.context))
         self._texts = functools.lru_cache(_REMEMBERED_SCANS)(self._partition_texts)
 

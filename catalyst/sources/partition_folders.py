@@ -76,7 +76,7 @@ def discover(
 def _parse(folder: str, bases: frozenset[str]) -> tuple[list[tuple[str, str]], str]:
     """The last run of names and escaped values in a path, and the folder above that."""
     pairs: list[tuple[str, str]] = []
-    while folder not in bases and folder != os.path.dirname(folder):
+    while folder not in bases and folder not in ("", "/"):
         parent, last = os.path.split(folder)
         name, equals, text = last.partition("=")
         if equals and not (name and text):

@@ -33,6 +33,7 @@ class Readable:
 
     schema: StructType
     is_stored = True
+    file_format = ""
 
     def describe(self) -> str:
         """Its name in a plan."""

@@ -82,6 +82,14 @@ def isLocal(self: DataFrame) -> bool:
     return False
 
 
+def inputFiles(self: DataFrame) -> list[str]:
+    """The URLs of the files that this DataFrame is made from."""
+    from ...catalyst.sources.file_uses import file_urls
+
+    session = self.sparkSession
+    return file_urls(self._plan, session._engine.optimized(self._plan, session._context()))
+
+
 def toLocalIterator(self: DataFrame, prefetchPartitions: bool = False) -> Iterator[Row]:
     """The rows in order, with one partition on the driver at a time, or two if prefetching."""
     schema = self.schema
