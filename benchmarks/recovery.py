@@ -13,7 +13,7 @@ from collections import Counter
 
 import cloudpickle
 
-from minispark.cli import alias
+from minispark.api import alias
 from minispark.scheduler import commands, events
 from minispark.testing import ChaosCluster, Fault, StageFinished
 

@@ -1,1 +1,1 @@
-"""The commands, and the alias that makes `import pyspark` give minispark."""
+"""The commands."""

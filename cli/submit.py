@@ -13,7 +13,6 @@ from ..configs.settings import parse_value, redact
 from ..configs.units import comma_list
 from ..errors import PySparkException
 from ..version import __version__
-from . import alias
 
 _SETTING_OF_FLAG = {
     "--master": table.MASTER,
@@ -138,12 +137,11 @@ def run_script(script: str, arguments: Sequence[str], values: dict[str, str]) ->
     """Run a script as `__main__`, with `pyspark` as an alias and `values` as default settings."""
     # The engine is loaded first, so that no module beside the script can stand in for one of its
     # own.
-    from ..api import conf, context  # noqa: F401
-    from ..api.engine import job_errors, session
+    from ..api import alias, conf, context  # noqa: F401
+    from ..api.engine import job_errors
 
     conf.system_properties.update(values)
-    alias.install()
-    session.SLOT_SETUP.append(alias.SLOT_SETUP_CALL)
+    alias.install_everywhere()
     path = os.path.abspath(script)
     shipped = [os.path.abspath(file) for file in comma_list(values.get(table.PY_FILES.name, ""))]
     importable = [os.path.dirname(file) if file.endswith(".py") else file for file in shipped]

@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 _MAX_MISTYPED_CHARACTERS = 4
 _SECRET_NAME = re.compile(r"secret(?!\.file)|password|token|access[.]?key", re.IGNORECASE)
+# In a URL, as a parameter or before the host.
+_SECRET_INSIDE = re.compile(r"(password|pwd|secret|token)=|://[^/@:]*:[^/@]+@", re.IGNORECASE)
 
 
 class Settings:
@@ -100,5 +102,6 @@ def parse_value(setting: Setting[T], text: str) -> T:
 
 
 def redact(name: str, value: str) -> str:
-    """The value as it may be shown: hidden if its name suggests a secret."""
-    return "*********(redacted)" if _SECRET_NAME.search(name) else value
+    """The value as it may be shown: hidden if its name or a part of it suggests a secret."""
+    is_secret = _SECRET_NAME.search(name) or _SECRET_INSIDE.search(value)
+    return "*********(redacted)" if is_secret else value

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..catalyst.errors import IllegalArgumentException, analysis_error, unsupported
+from ..catalyst.zones import canonical_zone, machine_zone
 from ..configs.settings import Settings, parse_value
 from ..configs.sql_table import TIME_ZONE
 from ..configs.table import SETTINGS
 from ..errors import PySparkValueError, SparkNoSuchElementException
 from ..storage import store_settings
 from . import spark_defaults
-from .zones import canonical_zone, machine_zone
 
 NO_VALUE: Any = object()
 _STATIC = {f"spark.sql.{name}" for name in ("warehouse.dir", "catalogImplementation")}

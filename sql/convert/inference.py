@@ -11,7 +11,7 @@ from ...catalyst import types
 from ...catalyst.types import ArrayType, DataType, MapType, StructField, StructType
 from ..refusals import type_error, value_error
 
-_ATOMIC: dict[type, DataType] = {
+ATOMIC: dict[type, DataType] = {
     bool: types.BOOLEAN,
     int: types.LONG,
     float: types.DOUBLE,
@@ -79,8 +79,8 @@ def _values_of(row: Any, names: Any) -> Any:
 
 def _type_of(values: list[Any], path: str) -> DataType:
     classes = [kind for kind in dict.fromkeys(map(type, values)) if kind is not type(None)]
-    if all(kind in _ATOMIC for kind in classes):
-        return _common([_ATOMIC[kind] for kind in classes], path)
+    if all(kind in ATOMIC for kind in classes):
+        return _common([ATOMIC[kind] for kind in classes], path)
     present = [value for value in values if value is not None]
     if all(issubclass(kind, dict) for kind in classes):
         keys = list(itertools.chain.from_iterable(present))
@@ -96,7 +96,7 @@ def _type_of(values: list[Any], path: str) -> DataType:
     if not odd:
         return _struct_of(present, f"{path}.")
     if len(classes) > 1 and all(
-        type(each) in _ATOMIC or type(each) in (list, dict) for each in odd
+        type(each) in ATOMIC or type(each) in (list, dict) for each in odd
     ):
         raise _clash(path, [kind.__name__ for kind in classes])
     message = f"`{path}` has a {type(odd[0]).__name__}, for which there is no type."

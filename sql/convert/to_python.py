@@ -87,11 +87,11 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
             ]
             return _with_nulls(named_rows(kind.names, columns, len(array)), array)
         case ArrayType():
-            elements, spans = _elements(array)
+            elements, spans = element_spans(array)
             values = values_of(elements, kind.elementType)
             return _with_nulls([values[start:end] for start, end in spans], array)
         case MapType():
-            entries, spans = _elements(array)
+            entries, spans = element_spans(array)
             keys = values_of(entries.field(0), kind.keyType)
             if isinstance(kind.keyType, ArrayType):
                 keys = list(map(tuple, keys))
@@ -114,7 +114,7 @@ def _each(convert: Callable[[int], Any], numbers: pa.Array) -> list[Any]:
     return [None if number is None else convert(number) for number in numbers.to_pylist()]
 
 
-def _elements(lists: pa.Array) -> tuple[pa.Array, list[tuple[int, int]]]:
+def element_spans(lists: pa.Array) -> tuple[pa.Array, list[tuple[int, int]]]:
     """The elements that some lists cover, and where in them each list is."""
     offsets = lists.offsets.to_pylist() if len(lists) else [0]
     first = offsets[0]

@@ -1,4 +1,4 @@
-"""Makes `import pyspark` give minispark, in one process. Nothing is installed under that name."""
+"""Makes `import pyspark` give minispark. Nothing is installed under that name."""
 
 import functools
 import importlib
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from ..errors import NoCounterpartError, SparkException
 from ..version import SPARK_VERSION
 
-SLOT_SETUP_CALL = "minispark.cli.alias:install"
+_SLOT_SETUP_CALL = f"{__name__}:install"
 
 # Any other `pyspark.x` is `minispark.x`.
 _RENAMED = {
@@ -82,3 +82,15 @@ def install() -> None:
     """Put the alias ahead of any real PySpark."""
     if not any(isinstance(finder, _AliasImporter) for finder in sys.meta_path):
         sys.meta_path.insert(0, _AliasImporter())
+
+
+def install_everywhere() -> None:
+    """Install the alias here, and in the tasks of every later SparkContext."""
+    from .engine.session import SLOT_SETUP  # Tasks load this module, and have no use for that one.
+
+    # A plugin of pytest may have imported the real one already.
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j")]:
+        del sys.modules[name]
+    install()
+    if _SLOT_SETUP_CALL not in SLOT_SETUP:
+        SLOT_SETUP.append(_SLOT_SETUP_CALL)
