@@ -84,6 +84,10 @@ class BinaryType(AtomicType):
     """Bytes."""
 
 
+class VariantType(AtomicType):
+    """A value that carries its own type: a scalar, or an object or an array of variants."""
+
+
 class BooleanType(AtomicType):
     """True or false."""
 
@@ -383,6 +387,7 @@ DOUBLE = DoubleType()
 DATE = DateType()
 TIMESTAMP = TimestampType()
 TIMESTAMP_NTZ = TimestampNTZType()
+VARIANT = VariantType()
 
 _PLAIN = (
     NULL,
@@ -398,6 +403,7 @@ _PLAIN = (
     DATE,
     TIMESTAMP,
     TIMESTAMP_NTZ,
+    VARIANT,
 )
 _BY_JSON_NAME = {kind.typeName(): kind for kind in _PLAIN}
 

@@ -48,6 +48,10 @@ RECURSION_LIMIT = Setting("spark.sql.cteRecursionLevelLimit", integer(-1), "100"
     "The most levels of a recursive query; -1 lifts the limit.")
 PIVOT_MAX_VALUES = Setting("spark.sql.pivotMaxValues", integer(1), "10000",
     "The most values that `pivot` finds by itself.")
+CORRUPT_COLUMN = Setting("spark.sql.columnNameOfCorruptRecord", str, "_corrupt_record",
+    "The column that gets the text of a malformed CSV or JSON record.")
+JSON_OMITS_NULLS = Setting("spark.sql.jsonGenerator.ignoreNullFields", boolean, "true",
+    "Leaves null fields out of the JSON that is written.")
 PARQUET_CODEC = Setting("spark.sql.parquet.compression.codec", str, "snappy",
     "The compression of written Parquet files.")
 PARQUET_MERGE_SCHEMA = Setting("spark.sql.parquet.mergeSchema", boolean, "false",

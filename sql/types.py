@@ -29,11 +29,13 @@ from ..catalyst.types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    VariantType,
     YearMonthIntervalType,
 )
 from ..catalyst.types import as_nullable as _as_nullable
 from . import schema_text as _schema_text
 from .row import Row
+from .variant import VariantVal
 
 __all__ = [
     "AnsiIntervalType",
@@ -63,6 +65,8 @@ __all__ = [
     "StructType",
     "TimestampNTZType",
     "TimestampType",
+    "VariantType",
+    "VariantVal",
     "YearMonthIntervalType",
 ]
 

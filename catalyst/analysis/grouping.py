@@ -22,7 +22,7 @@ from ..phases import ROW_COUNT, split_phases
 from ..plans import Plan
 from ..predicates import choose
 from ..syntax import JoinKind
-from ..types import BOOLEAN, INT, DoubleType, FloatType, MapType, contains
+from ..types import BOOLEAN, INT, DoubleType, FloatType, MapType, VariantType, contains
 from .subqueries import is_correlated_scalar
 
 _COMMUTATIVE = {"+", "*", "=", "<=>", "and", "or", "&", "|", "^"}
@@ -31,6 +31,9 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 def group_key(expr: Expr) -> Named:
     """An expression as a key. The two zeros are one group, and it shows as the positive one."""
+    if contains(expr.type, VariantType):
+        message = f"Rows cannot be grouped by `{expr.text}`, which has a variant in it."
+        raise analysis_error("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", message)
     if isinstance(expr.type, MapType) and not contains(expr.type.valueType, MapType):
         ordered = expr
         for name in ("map_entries", "sort_array", "map_from_entries"):
@@ -46,9 +49,12 @@ def group_key(expr: Expr) -> Named:
 
 def distinct(plan: Plan) -> Plan:
     """Each row once."""
-    if maps := [column.name for column in plan.output if contains(column.type, MapType)]:
-        message = f"Rows cannot be compared, since `{maps[0]}` has a map in it."
-        raise analysis_error("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message)
+    for kind in (MapType, VariantType):
+        if names := [column.name for column in plan.output if contains(column.type, kind)]:
+            word = kind.typeName()
+            message = f"Rows cannot be compared, since `{names[0]}` has a {word} in it."
+            condition = f"UNSUPPORTED_FEATURE.SET_OPERATION_ON_{word.upper()}_TYPE"
+            raise analysis_error(condition, message)
     keys = {column.id: group_key(column) for column in plan.output}
     grouped = plans.Aggregate(tuple(keys.values()), (), plan)
     return plans.Project(

@@ -22,6 +22,7 @@ from ..types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    VariantType,
     YearMonthIntervalType,
 )
 
@@ -35,6 +36,7 @@ _PLAIN: dict[type, str] = {
     FloatType: "FLOAT",
     DoubleType: "DOUBLE",
     StringType: "VARCHAR",
+    VariantType: "VARCHAR",
     BinaryType: "BLOB",
     DateType: "DATE",
     # DuckDB's own zone is always UTC.

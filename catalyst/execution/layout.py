@@ -18,6 +18,7 @@ _PLAIN = {
     t.FloatType: pa.float32(),
     t.DoubleType: pa.float64(),
     t.StringType: pa.string(),
+    t.VariantType: pa.string(),
     t.BinaryType: pa.binary(),
     t.DateType: pa.date32(),
     t.TimestampType: pa.timestamp("us", "UTC"),

@@ -232,9 +232,28 @@ class TermRules(CallRules):
                     term = Extract(term, string_literal(field), self.span(start))
             elif self.accept("::"):
                 term = Cast(term, self.data_type(), False, self.span(start))
+            elif self.accept(":"):
+                term = Function(":", (term, *self._variant_path()), self.span(start))
             else:
-                raise self.refusal("paths into variants" if self.word == ":" else "collations")
+                raise self.refusal("collations")
         return term
+
+    def _variant_path(self) -> tuple[Literal, Literal]:
+        """What follows a colon, as a path for `variant_get`, and the name of its last field."""
+        path, name = "$", None
+        while path == "$" or self.word in ("[", "."):
+            if not self.accept("["):
+                self.accept(".")
+                name = self.name()
+            elif self.word == STRING:
+                name = self.string()
+                self.expect("]")
+            else:
+                path += f"[{self.whole_number()}]"
+                self.expect("]")
+                continue
+            path += f"[\"{name}\"]" if "'" in name else f"['{name}']"
+        return string_literal(path), string_literal(path if name is None else name)
 
     def _primary(self) -> Term:
         word = self.word

@@ -27,13 +27,14 @@ _PLAIN: dict[str, DataType] = {
         ("DOUBLE", types.DOUBLE),
         ("STRING", types.STRING),
         ("BINARY", types.BINARY),
+        ("VARIANT", types.VARIANT),
         ("DATE", types.DATE),
         ("TIMESTAMP TIMESTAMP_LTZ", types.TIMESTAMP),
         ("TIMESTAMP_NTZ", types.TIMESTAMP_NTZ),
     )
     for name in names.split()
 }
-_MISSING = frozenset({"VARIANT", "TIME", "GEOMETRY", "GEOGRAPHY"})
+_MISSING = frozenset({"TIME", "GEOMETRY", "GEOGRAPHY"})
 
 
 def parse_type(text: str) -> DataType:

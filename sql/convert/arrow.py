@@ -69,6 +69,8 @@ def _public_type(kind: DataType, zone: str | None = "UTC") -> pa.DataType:
             return pa.decimal128(kind.precision, kind.scale)
         case types.TimestampType():
             return pa.timestamp("us", zone)
+        case types.VariantType():
+            raise lacking("variants in Arrow or pandas: turn them into text with `to_json`")
         case types.CalendarIntervalType():
             raise lacking("calendar intervals in Arrow or pandas: cast them to a string")
         case types.YearMonthIntervalType():

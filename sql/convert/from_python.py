@@ -20,6 +20,7 @@ from ...catalyst.errors import ArithmeticException
 from ...catalyst.execution.layout import arrow_type
 from ...catalyst.types import DataType, StructType
 from ..refusals import lacking, type_error, value_error
+from ..variant import VariantVal
 from .arrow import engine_schema
 from .to_python import process_is_in_utc
 
@@ -37,6 +38,7 @@ _ACCEPTED: dict[type, type | tuple[type, ...]] = {
     types.DoubleType: float,
     types.DecimalType: decimal.Decimal,
     types.BinaryType: (bytes, bytearray),
+    types.VariantType: VariantVal,
     types.DateType: dt.date,
     types.DatetimeType: dt.datetime,
     types.DayTimeIntervalType: dt.timedelta,
@@ -158,6 +160,8 @@ def _atomic_buffers(values: list[Any], kind: DataType, name: str) -> list[Any]:
             encode = _utf8 if isinstance(kind, types.StringType) else bytes
             parts = [b"" if value is None else encode(value) for value in values]
             return [_offsets(parts), b"".join(parts)]
+        case types.VariantType():
+            return _atomic_buffers([value and value._held for value in values], types.STRING, name)
         case types.DecimalType():
             return [b"".join([_decimal_bytes(value, kind, name) for value in values])]
         case types.FloatType() | types.DoubleType():

@@ -10,6 +10,7 @@ from typing import Any
 from ...catalyst import types
 from ...catalyst.types import ArrayType, DataType, MapType, StructField, StructType
 from ..refusals import type_error, value_error
+from ..variant import VariantVal
 
 ATOMIC: dict[type, DataType] = {
     bool: types.BOOLEAN,
@@ -19,6 +20,7 @@ ATOMIC: dict[type, DataType] = {
     bytes: types.BINARY,
     bytearray: types.BINARY,
     Decimal: types.DecimalType(38, 18),
+    VariantVal: types.VARIANT,
     dt.date: types.DATE,
     dt.datetime: types.TIMESTAMP,
     dt.timedelta: types.DayTimeIntervalType(),

@@ -21,10 +21,12 @@ from ...catalyst.types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    VariantType,
     YearMonthIntervalType,
 )
 from ..refusals import lacking
 from ..row import Row, named_rows
+from ..variant import VariantVal
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -74,6 +76,8 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
             raise lacking("year-month intervals as Python values: cast them to a string or an int")
         case CalendarIntervalType() if array.null_count < len(array):
             raise lacking("calendar intervals as Python values: cast them to a string")
+        case VariantType():
+            return [held and VariantVal(held) for held in array.to_pylist()]
         case DateType():
             days = array.view(pa.int32()).to_pylist()
             dates = {day: dt.date.fromordinal(day + 719163) for day in set(days) - {None}}

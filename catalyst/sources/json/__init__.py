@@ -1,0 +1,1 @@
+"""JSON files and RDDs of JSON text."""
