@@ -5,6 +5,7 @@ Needs the `bench` dependency group, Java and Linux. Run nothing else meanwhile.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import statistics
@@ -77,16 +78,15 @@ def idle_megabytes(engine: str) -> float:
     """The PSS of all the processes of a context that has run one job."""
     command = [*ENGINES[engine], HERE / "small_job.py", "idle"]
     with psutil.Popen(
-        command,
-        env=ENVIRONMENT,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as driver:
         next(line for line in driver.stdout if line.strip().isdigit())
-        return (
-            sum(p.memory_full_info().pss for p in [driver, *driver.children(recursive=True)]) / 1e6
-        )
+        processes = [driver, *driver.children(recursive=True)]
+        size = sum(process.memory_full_info().pss for process in processes)
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.terminate()
+    return size / 1e6
 
 
 def print_table(timings: Timings) -> None:
