@@ -128,3 +128,35 @@ def test_paths_that_cannot_be_read_are_refused_with_the_reason(sc, tmp_path):
         sc.textFile("nowhere:///data").count()
     with pytest.raises(PySparkTypeError, match=r"not a list\. Several inputs go in one str"):
         sc.textFile(["a", "b"])
+
+
+@given(
+    st.text("ab|", min_size=1),
+    st.sampled_from(["|", "||", "a|", "a|a", "ab|"]),
+    st.sets(st.integers(1, 40)),
+    st.integers(1, 5),
+)
+def test_f32_no_cut_changes_the_records_of_any_delimiter(tmp_path, text, delimiter, cuts, buffer):
+    size = (tmp_path / "in").write_text(text)
+    listed = InputFile(str(tmp_path / "in"), size, (tmp_path / "in").stat().st_mtime_ns)
+    edges = [0, *sorted(cut for cut in cuts if cut < size), size]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "_SCAN_BYTES", buffer)
+        *full, last = [
+            block.decode().split(delimiter)
+            for start, end in itertools.pairwise(edges)
+            for block in lines.line_blocks(listed, start, end, delimiter.encode(), buffer)
+        ]
+    assert all(records.pop() == "" for records in full)
+    assert [*itertools.chain(*full), *last] == text.split(delimiter)
+
+
+def test_each_codec_makes_the_round_trip_and_a_cut_file_is_an_error(sc, tmp_path):
+    rdd = sc.range(60_000, numSlices=1).map(str)
+    for codec in ("Gzip", "BZip2", "Default", "Lz4", "Snappy", "ZStandard"):
+        rdd.saveAsTextFile(tmp_path / codec, f"org.apache.hadoop.io.compress.{codec}Codec")
+        assert sc.textFile(tmp_path / codec).map(int).sum() == sum(range(60_000))
+        (part,) = (tmp_path / codec).glob("part-00000.*")
+        part.write_bytes(part.read_bytes()[:-20])
+        with pytest.raises(SparkException, match="cannot be decompressed"):
+            sc.textFile(part).count()
