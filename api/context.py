@@ -28,6 +28,7 @@ from .engine.results import ResultReader
 from .engine.session import Session
 from .files.paths import resolve_path, url_of
 from .files.shipping import PACKAGE_EXTENSIONS, Kind
+from .hadoop_configuration import JavaContext
 from .methods import job_control, sources
 from .rdd import RDD
 from .serializers import CPickleSerializer, Serializer
@@ -99,6 +100,7 @@ class SparkContext:
         self.startTime = int(time.time() * 1000)
         self._cluster = parse_master(self.master)
         self._configured_parallelism = settings.get(table.DEFAULT_PARALLELISM)
+        self._jsc = JavaContext(settings)
         self._checkpoint_folder: str | None = None
         self._freezing = threading.Lock()
         self._start(settings, pyFiles or [])
@@ -321,7 +323,6 @@ class SparkContext:
     binaryRecords = sources.binaryRecords
     pickleFile = sources.pickleFile
     _gateway = needs_jvm("_gateway")
-    _jsc = needs_jvm("_jsc")
     _jvm = needs_jvm("_jvm")
     hadoopFile = needs_hadoop("hadoopFile")
     hadoopRDD = needs_hadoop("hadoopRDD")

@@ -11,7 +11,9 @@ from .table import Setting
 T = TypeVar("T")
 
 _MAX_MISTYPED_CHARACTERS = 4
-_SECRET_NAME = re.compile(r"secret(?!\.file)|password|token|access[.]?key", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"secret(?!\.file)|password|token|(access|account|encryption)[._]?key", re.IGNORECASE
+)
 # In a URL, as a parameter or before the host.
 _SECRET_INSIDE = re.compile(r"(password|pwd|secret|token)=|://[^/@:]*:[^/@]+@", re.IGNORECASE)
 

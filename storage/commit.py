@@ -159,7 +159,9 @@ class StagedOutput:
                 journal.carry_out(self.staging, plan)
             except (OSError, SparkException) as error:
                 if journal.is_pending(self.staging):  # Otherwise another job has finished it.
-                    raise journal.unfinished(self.path, f"was left half written ({error})") from None
+                    raise journal.unfinished(
+                        self.path, f"was left half written ({error})"
+                    ) from None
         self._is_recorded = False
 
     def _replaced(self, new: Collection[str]) -> tuple[list[str], list[str]]:
@@ -195,7 +197,9 @@ class StagedOutput:
         except SparkException:
             raise
         except OSError as error:
-            raise SparkException(f"Cannot write to {self.path}: {error.strerror or error}.") from None
+            raise SparkException(
+                f"Cannot write to {self.path}: {error.strerror or error}."
+            ) from None
 
     def _taken(self) -> PathExistsError:
         return PathExistsError(f"The output path {self.path} already exists.")

@@ -169,7 +169,9 @@ class _RangeReader(io.BufferedIOBase):
         offset = self._position - self._held_start
         if not 0 <= offset < len(self._held) and self._position < self._file.size:
             in_order = offset == len(self._held) > 0
-            self._ahead = min(self._ahead * 4, _MAX_READ_AHEAD_BYTES) if in_order else _FIRST_FETCH_BYTES
+            self._ahead = (
+                min(self._ahead * 4, _MAX_READ_AHEAD_BYTES) if in_order else _FIRST_FETCH_BYTES
+            )
             self._hold(min(max(size, self._ahead), self._file.size - self._position))
             offset = 0
         return self._held[offset : offset + size]

@@ -86,7 +86,9 @@ class StoreSettings:
         }
         if own.get("proxy.host"):
             place["proxy_options"] = {
-                "scheme": "https" if _parsed(own, "proxy.ssl.enabled", boolean, "false") else "http",
+                "scheme": "https"
+                if _parsed(own, "proxy.ssl.enabled", boolean, "false")
+                else "http",
                 "host": own["proxy.host"],
                 "port": _parsed(own, "proxy.port", integer(1, 65535), "443" if secure else "80"),
                 "username": own.get("proxy.username"),

@@ -32,7 +32,9 @@ def line_blocks(
         if not is_whole:
             stop = _next_line(source, end, delimiter) if end < file.size else file.size
             first = source.seek(_next_line(source, start, delimiter) if start else 0)
-            pieces = (source.read(min(block_bytes, stop - at)) for at in range(first, stop, block_bytes))
+            pieces = (
+                source.read(min(block_bytes, stop - at)) for at in range(first, stop, block_bytes)
+            )
         blocks = _whole_records(pieces, delimiter) if delimiter else _whole_lines(pieces)
         if not start and (block := next(blocks, b"").removeprefix(codecs.BOM_UTF8)):
             yield block

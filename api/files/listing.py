@@ -74,7 +74,9 @@ class _Lister:
         each = filesystem(resolve_path(patterns[0], self._base)).each
         matches = [match for found in each(self._matches, patterns) for match in found]
         files = [file for found in each(self._files_at, matches) for file in found]
-        roots = {match.path if match.is_folder else os.path.dirname(match.path) for match in matches}
+        roots = {
+            match.path if match.is_folder else os.path.dirname(match.path) for match in matches
+        }
         return Listing(files, frozenset(roots))
 
     def is_stable(self) -> bool:

@@ -55,7 +55,9 @@ def local_path(path: "str | os.PathLike[str]") -> str:
     """The absolute path of something that cannot be on a store."""
     resolved = resolve_path(path)
     if is_remote(resolved):
-        raise PySparkNotImplementedError(f"{resolved} cannot be used here: it must be a local path.")
+        raise PySparkNotImplementedError(
+            f"{resolved} cannot be used here: it must be a local path."
+        )
     return resolved
 
 

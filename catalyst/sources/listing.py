@@ -9,7 +9,6 @@ from ...api.files.paths import expand_braces, path_text
 from ...errors import PathNotFoundError
 from ..errors import SparkRuntimeException, analysis_error
 
-
 __all__ = ["Listing", "is_hidden", "list_table"]
 
 

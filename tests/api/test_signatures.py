@@ -71,7 +71,7 @@ def test_what_needs_java_is_refused_by_name(sc):
             getattr(owners[owner], member)("path")
     with pytest.raises(PySparkException, match="_jvm is a Java object"):
         sc._jvm.org  # noqa: B018
-    assert not hasattr(sc, "_jsc")
+    assert not hasattr(sc._jsc, "getPersistentRDDs")
 
 
 TYPED_JOB = """

@@ -29,7 +29,9 @@ def logged(environ, respond):
             print(json.dumps(request), file=log)
         if key and key.startswith("DENIED"):
             respond("403 Forbidden", [("Content-Type", "application/xml")])
-            return [f"<Error><Code>AccessDenied</Code><Message>Not {key}</Message></Error>".encode()]
+            return [
+                f"<Error><Code>AccessDenied</Code><Message>Not {key}</Message></Error>".encode()
+            ]
         return list(moto(environ, respond))
 
 

@@ -18,7 +18,9 @@ def rows(frame):
 
 @pytest.mark.parametrize("kind", ["parquet", "orc", "csv", "json"])
 def test_each_format_makes_the_round_trip(session, bucket, kind):
-    frame = session.range(300, numPartitions=1).selectExpr("id", "repeat('é', id + 1) s", "int(id % 2) k")
+    frame = session.range(300, numPartitions=1).selectExpr(
+        "id", "repeat('é', id + 1) s", "int(id % 2) k"
+    )
     frame.write.save(f"{bucket}/t", kind, partitionBy="k")
     back = session.read.load(f"{bucket}/t", kind, "id long, s string")
     assert rows(back) == rows(frame)

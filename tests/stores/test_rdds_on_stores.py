@@ -157,7 +157,9 @@ def test_f35_of_two_jobs_that_save_to_one_path_one_wins_whole(sc, store, tmp_pat
 
     with ThreadPoolExecutor() as pool:
         jobs = {
-            word: pool.submit(sc.parallelize([word], 1).map(together).saveAsTextFile, f"{store}/out")
+            word: pool.submit(
+                sc.parallelize([word], 1).map(together).saveAsTextFile, f"{store}/out"
+            )
             for word in "ab"
         }
     (winner,) = (word for word, job in jobs.items() if job.exception() is None)
@@ -172,5 +174,8 @@ def test_files_and_folders_on_a_store_can_be_added(sc, store):
     sc.addFile(f"{store}/{name}.txt")
     sc.addFile(f"{store}/{name}", recursive=True)
     wanted = sc.parallelize([f"{name}.txt", f"{name}/inner/deep.txt"], 1)
-    assert wanted.map(lambda each: Path(SparkFiles.get(each)).read_text()).collect() == ["file", "deep"]
+    assert wanted.map(lambda each: Path(SparkFiles.get(each)).read_text()).collect() == [
+        "file",
+        "deep",
+    ]
     assert f"{store}/{name}.txt" in sc.listFiles

@@ -120,13 +120,36 @@ def arguments(settings):
     [
         ({}, {"endpoint_override": None, "scheme": "https", "region": None}),
         ({"endpoint": "s3.eu-west-2.example", "AWS_REGION": "x"}, {"region": "eu-west-2"}),
-        ({"endpoint": "s3.example", "path.style.access": "false"}, {"force_virtual_addressing": True}),
-        ({"endpoint": "127.0.0.1:9", "path.style.access": "false"}, {"force_virtual_addressing": False}),
-        ({"endpoint": "a.example", "bucket.other.endpoint": "b.example"}, {"endpoint_override": "a.example"}),
-        ({"AWS_ENDPOINT_URL": "http://a.example/"}, {"endpoint_override": "a.example", "scheme": "http"}),
+        (
+            {"endpoint": "s3.example", "path.style.access": "false"},
+            {"force_virtual_addressing": True},
+        ),
+        (
+            {"endpoint": "127.0.0.1:9", "path.style.access": "false"},
+            {"force_virtual_addressing": False},
+        ),
+        (
+            {"endpoint": "a.example", "bucket.other.endpoint": "b.example"},
+            {"endpoint_override": "a.example"},
+        ),
+        (
+            {"AWS_ENDPOINT_URL": "http://a.example/"},
+            {"endpoint_override": "a.example", "scheme": "http"},
+        ),
         ({"access.key": "a", "secret.key": "b", "AWS_SESSION_TOKEN": "c"}, {"session_token": None}),
-        ({"aws.credentials.provider": "a.SimpleAWSCredentialsProvider, a.AnonymousAWSCredentialsProvider"}, {"anonymous": True}),
-        ({"aws.credentials.provider": "a.AssumedRoleCredentialProvider", "assumed.role.arn": "r"}, {"role_arn": "r"}),
+        (
+            {
+                "aws.credentials.provider": "a.SimpleAWSCredentialsProvider, a.AnonymousAWSCredentialsProvider"
+            },
+            {"anonymous": True},
+        ),
+        (
+            {
+                "aws.credentials.provider": "a.AssumedRoleCredentialProvider",
+                "assumed.role.arn": "r",
+            },
+            {"role_arn": "r"},
+        ),
     ],
 )
 def test_settings_become_the_arguments_of_a_client(settings, expected):
