@@ -1,0 +1,18 @@
+"""Times one workload of pipelines/, on whichever engine provides `pyspark`.
+
+Usage: pipeline_turn.py WORKLOAD.py FOLDER
+"""
+
+import json
+import runpy
+import sys
+import time
+
+from pyspark.sql import SparkSession
+
+workload = runpy.run_path(sys.argv[1])
+with SparkSession.builder.master("local[2]").getOrCreate() as spark:
+    spark.range(10).count()
+    started = time.perf_counter()
+    answer = workload["run"](spark, sys.argv[2])
+    print("RESULT", json.dumps([time.perf_counter() - started, answer], default=str), flush=True)
