@@ -1,225 +1,177 @@
-"""From JSON values to values of a type, and from JSON values to a type."""
+"""From one JSON text to values of a type, by Spark's rules for what does not fit."""
 
-import base64
-import functools
-import math
-import re
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from ..errors import SparkRuntimeException
-from ..types import (
-    BOOLEAN,
-    DOUBLE,
-    LONG,
-    NULL,
-    STRING,
-    ArrayType,
-    BinaryType,
-    BooleanType,
-    ByteType,
-    DataType,
-    DateType,
-    DecimalType,
-    DoubleType,
-    FloatType,
-    IntegralType,
-    MapType,
-    NullType,
-    NumericType,
-    StringType,
-    StructField,
-    StructType,
-    TimestampNTZType,
-    TimestampType,
-)
-from .json_text import BLANKS, MALFORMED, as_text, parse
-from .numeric import MAX_PRECISION, as_decimal, bounds, to_decimal, to_single
-from .pattern_reading import read_timestamp
-from .time_text import DAY_US, SECOND_US, parse_date, parse_timestamp
-
-_NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "+Infinity": math.inf, "+INF": math.inf}
-_NOT_FINITE |= {"-Infinity": -math.inf, "-INF": -math.inf}
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,9})?")
+from .. import types as t
+from .json_atoms import atom_rules
+from .json_options import JsonOptions
+from .json_text import Fraction, as_text, is_blank, parse
+from .variant_values import variant_of_json
 
 
-class _UnfitError(Exception):
-    """A value is not of its type. The nearest field around it becomes null."""
+class Misfit(NamedTuple):
+    """A value that is not of its column's type. The column of a whole record is ''."""
+
+    column: str
+    kind: t.DataType
+    value: Any
+    # Whether it was a field's whole value, so that nothing else has become null with it.
+    is_alone: bool = False
 
 
-@dataclass(frozen=True)
+# A misfit, or why the text is not JSON.
+Fault = Misfit | ValueError
+# Takes a JSON value, and a list to which it adds the misfits that it has replaced with nulls.
+Converter = Callable[[Any, list[Fault]], Any]
+
+
+class Parsed(NamedTuple):
+    values: list[Any]
+    faults: list[Fault]
+    # The text after the first JSON value, which Spark ignores.
+    rest: str = ""
+
+
+class UnfitError(Exception):
+    """The nearest field around a value becomes null."""
+
+    def __init__(self, column: str, kind: t.DataType, value: Any) -> None:
+        self.misfit = Misfit(column, kind, value)
+
+
+class _NoSpellingError(Exception):
+    """A string column wants the text of an object or an array, and the parser has not kept it."""
+
+
 class RecordReader:
-    """What `from_json` does to one text."""
+    """Structs come out as dicts by f0, f1, ..., and dates and timestamps as integers."""
 
-    kind: DataType
-    zone: str
-    # The pattern of each type of date or timestamp that has been given one.
-    patterns: tuple[tuple[DataType, str], ...]
-    single_quotes: bool
-    fails_fast: bool
-    # The position of the field that gets the text of a faulty record.
-    corrupt_field: int | None
+    def __init__(
+        self,
+        kind: t.DataType,
+        options: JsonOptions,
+        *,
+        as_rows: bool = False,
+        spelled: bool = False,
+    ) -> None:
+        """`as_rows`: an array is a list of records. `spelled`: JSON as a string keeps its text."""
+        self.kind = kind
+        self.options = options
+        self.corrupt = options.corrupt_position(kind)
+        self._as_rows = as_rows and isinstance(kind, t.StructType)
+        self._spelled = spelled
+        self._convert = self.converter(kind, "")
 
-    def __call__(self, text: str | None) -> Any:
-        if text is None or not text.strip(BLANKS):
-            return None
-        value = parse(text, for_records=True, single_quotes=self.single_quotes)
-        kind, faults = self.kind, list[_UnfitError]()
-        of_structs = isinstance(kind, ArrayType) and isinstance(kind.elementType, StructType)
+    def read(self, text: str) -> Parsed:
+        """The records of a text: none if it is blank, and one of nulls if nothing can be read."""
         try:
-            if value is None or value is MALFORMED:
-                raise _UnfitError
-            result = self._read(
-                [value] if of_structs and type(value) is tuple else value, kind, faults
-            )
-        except _UnfitError as fault:
-            faults.append(fault)
-            result = {} if isinstance(kind, StructType) else None
-        if faults and self.fails_fast:
-            message = f"`from_json` cannot read {text[:200]} as {kind.simpleString()}."
-            raise SparkRuntimeException("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message)
-        if self.corrupt_field is not None:
-            result[f"f{self.corrupt_field}"] = text if faults else None
-        return result
+            parsed = self._read(text, spelled=False)
+        except _NoSpellingError:
+            parsed = self._read(text, spelled=True)
+        if parsed.faults and self.corrupt is not None:
+            for record in parsed.values:
+                record[f"f{self.corrupt}"] = text
+        return parsed
 
-    def _read(self, value: Any, kind: DataType, faults: list[_UnfitError]) -> Any:
-        match kind, value:
-            case _, None:
-                return None
-            case StructType(), tuple():
-                return self._fields(value, kind, faults)
-            case ArrayType(), list():
-                return [self._read(each, kind.elementType, faults) for each in value]
-            case MapType(), tuple():
-                return {as_text(k): self._read(v, kind.valueType, faults) for k, v in value}
-        result = self._atom(value, kind)
-        if result is None:
-            raise _UnfitError
-        return result
+    def _read(self, text: str, *, spelled: bool) -> Parsed:
+        kind, syntax = self.kind, self.options.syntax
+        nothing: Any = {} if isinstance(kind, t.StructType) else None
+        try:
+            value, rest = parse(text, syntax, spelled=spelled)
+        except ValueError as error:
+            return Parsed([], []) if is_blank(text, syntax) else Parsed([nothing], [error])
+        if isinstance(kind, t.ArrayType) and isinstance(kind.elementType, t.StructType):
+            value = [value] if isinstance(value, tuple) else value
+        records = value if self._as_rows and isinstance(value, list) else [value]
+        faults: list[Fault] = []
+        try:
+            if None in records and kind != t.VARIANT:
+                raise UnfitError("", kind, None)
+            return Parsed([self._convert(record, faults) for record in records], faults, rest)
+        except UnfitError as error:
+            return Parsed([nothing], [error.misfit], rest)
 
-    def _fields(self, pairs: Any, kind: StructType, faults: list[_UnfitError]) -> dict[str, Any]:
-        positions = {field.name: n for n, field in enumerate(kind.fields)}
-        row = {}
-        for key, value in pairs:
-            if (n := positions.get(key)) is not None:
-                try:
-                    row[f"f{n}"] = self._read(value, kind.fields[n].dataType, faults)
-                except _UnfitError as fault:
-                    faults.append(fault)
-        return row
-
-    def _atom(self, value: Any, kind: DataType) -> Any:
-        if isinstance(kind, StringType):
-            return as_text(value)
-        if isinstance(value, bool):
-            return value if isinstance(kind, BooleanType) else None
-        if isinstance(value, str):
-            return self._from_string(value, kind)
-        return _from_number(value, kind) if isinstance(value, int | float | Decimal) else None
-
-    def _by_pattern(self, text: str, kind: DataType, pattern: str) -> int | None:
-        zone = self.zone if isinstance(kind, TimestampType) else None
-        micros = read_timestamp(zone, False, text, pattern)
-        return micros // DAY_US if micros is not None and isinstance(kind, DateType) else micros
-
-    def _from_string(self, text: str, kind: DataType) -> Any:
-        for each, pattern in self.patterns:
-            if each == kind:
-                return self._by_pattern(text, kind, pattern)
+    def converter(self, kind: t.DataType, column: str) -> Converter:
+        """Reads values of a type, and raises an `UnfitError` for others."""
         match kind:
-            case FloatType() | DoubleType():
-                return _NOT_FINITE.get(text)
-            case DecimalType() if _DECIMAL.fullmatch(digits := text.replace(",", "")):
-                return to_decimal(kind, Decimal(digits))
-            case DateType():
-                return parse_date(text)
-            case TimestampType():
-                return parse_timestamp(self.zone, text)
-            case TimestampNTZType() if not re.search(r":.*[A-Za-z+-]", text):  # It has no zone.
-                return parse_timestamp(None, text)
-            case BinaryType():
-                try:
-                    return base64.b64decode(text, validate=True)
-                except ValueError:
-                    return None
-        return None
+            case t.StringType():
+                return self._string
+            case t.VariantType():
+                return _variant_converter(column)
+            case t.StructType():
+                return self._struct_converter(kind, column)
+            case t.ArrayType() | t.MapType():
+                return self._collection_converter(kind, column)
+        rules = atom_rules(kind, self.options)
+
+        def atom(value: Any, faults: list[Fault]) -> Any:
+            rule = rules.get(type(value))
+            result = rule(value) if rule else None
+            if result is None and value is not None:
+                raise UnfitError(column, kind, value)
+            return result
+
+        return atom
+
+    def _string(self, value: Any, faults: list[Fault]) -> str | None:
+        if self._spelled and type(value) is not str:
+            if type(value) in (tuple, list):
+                raise _NoSpellingError
+            value = str(value) if type(value) is Fraction else getattr(value, "spelling", value)
+        return None if value is None else as_text(value)
+
+    def _struct_converter(self, kind: t.StructType, column: str) -> Converter:
+        prefix = f"{column}." if column else ""
+        fields = {
+            field.name: (f"f{n}", self.converter(field.dataType, prefix + field.name))
+            for n, field in enumerate(kind)
+            if kind is not self.kind or n != self.corrupt
+        }
+
+        def struct(pairs: Any, faults: list[Fault]) -> Any:
+            if pairs is None:
+                return None
+            if not isinstance(pairs, tuple):
+                raise UnfitError(column, kind, pairs)
+            row = {}
+            for key, value in pairs:
+                if field := fields.get(key):
+                    try:
+                        row[field[0]] = field[1](value, faults)
+                    except UnfitError as error:
+                        faults.append(error.misfit._replace(is_alone=error.misfit.value is value))
+            return row
+
+        return struct
+
+    def _collection_converter(self, kind: t.ArrayType | t.MapType, column: str) -> Converter:
+        part, is_map = self.converter(t.inner_types(kind)[-1], column), isinstance(kind, t.MapType)
+
+        def collection(value: Any, faults: list[Fault]) -> Any:
+            if value is None:
+                return None
+            if not isinstance(value, tuple if is_map else list):
+                raise UnfitError(column, kind, value)
+            if is_map:
+                return {as_text(key): part(each, faults) for key, each in value}
+            return [part(each, faults) for each in value]
+
+        return collection
 
 
-def _from_number(number: int | float | Decimal, kind: DataType) -> Any:
-    match kind, number:
-        case ByteType(), int() if 128 <= number < 256:
-            return int(number) - 256
-        case IntegralType(), int():
-            least, most = bounds(kind)
-            return number if least <= number <= most else None
-        case DoubleType(), _:
-            return float(Decimal(number))
-        case FloatType(), _:
-            return to_single(float(Decimal(number)))
-        case DecimalType(), int() | Decimal():
-            return to_decimal(kind, Decimal(number))
-        case TimestampType(), int() if abs(number) * SECOND_US < 2**63 - 1:
-            return number * SECOND_US
-    return None
+def _variant_converter(column: str) -> Converter:
+    def variant(value: Any, faults: list[Fault]) -> str:
+        try:
+            return variant_of_json(value)
+        except ValueError:
+            raise UnfitError(column, t.VARIANT, value) from None
+
+    return variant
 
 
-def _inferred(value: Any) -> DataType:
-    match value:
-        case None | "":
-            return NULL
-        case bool():
-            return BOOLEAN
-        case int() if -(2**63) <= value < 2**63:
-            return LONG
-        case int() if (digits := len(str(abs(value)))) <= MAX_PRECISION:
-            return DecimalType(digits, 0)
-        case str():
-            return STRING
-        case list():
-            types: list[DataType] = [NULL, *map(_inferred, value)]
-            return ArrayType(functools.reduce(_merged, types))
-        case tuple():
-            return _struct_of([StructField(key, _inferred(part)) for key, part in value])
-    return DOUBLE
-
-
-def _struct_of(fields: list[StructField]) -> StructType:
-    types: dict[str, DataType] = {}
-    for field in fields:
-        types[field.name] = _merged(types.get(field.name, NULL), field.dataType)
-    return StructType([StructField(name, types[name]) for name in sorted(types)])
-
-
-def _merged(left: DataType, right: DataType) -> DataType:
-    if left == right or NULL in (left, right):
-        return right if left == NULL else left
-    if isinstance(left, StructType) and isinstance(right, StructType):
-        return _struct_of(left.fields + right.fields)
-    if isinstance(left, ArrayType) and isinstance(right, ArrayType):
-        return ArrayType(_merged(left.elementType, right.elementType))
-    if not (isinstance(left, NumericType) and isinstance(right, NumericType)):
-        return STRING
-    if DOUBLE in (left, right):
-        return DOUBLE
-    return DecimalType(max(as_decimal(left).precision, as_decimal(right).precision), 0)
-
-
-def _without_unknowns(kind: DataType) -> DataType | None:
-    """What had only nulls is a string, and what had only empty objects is left out."""
-    if isinstance(kind, ArrayType):
-        element = _without_unknowns(kind.elementType)
-        return None if element is None else ArrayType(element)
-    if isinstance(kind, StructType):
-        parts = [(field.name, _without_unknowns(field.dataType)) for field in kind]
-        fields = [StructField(name, part) for name, part in parts if part is not None]
-        return StructType(fields) if fields else None
-    return STRING if isinstance(kind, NullType) else kind
-
-
-def type_of(value: Any) -> DataType:
-    """The type that `schema_of_json` finds."""
-    kind = _inferred(value)
-    empty = ArrayType(StructType()) if isinstance(kind, ArrayType) else StructType()
-    known = _without_unknowns(kind)
-    return empty if known is None else known
+def has_other_keys(kind: t.DataType) -> bool:
+    """Whether a type has a map whose keys JSON cannot spell."""
+    if isinstance(kind, t.MapType) and kind.keyType != t.STRING:
+        return True
+    return any(map(has_other_keys, t.inner_types(kind)))

@@ -1,62 +1,152 @@
 """JSON as Spark reads and rewrites it.
 
-An object is a tuple of pairs, since keys may repeat. A number with a fraction is a Decimal.
+An object is a tuple of pairs, since keys may repeat. A number with a fraction stays text, until
+its column says whether it is a double or a decimal.
 """
 
 import functools
 import json
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from json.scanner import py_make_scanner  # type: ignore[attr-defined]
+from typing import Any, NamedTuple
 
-# What `parse` gives for text that is not JSON.
-MALFORMED = object()
-_STRINGS = re.compile(r""""(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'""", re.DOTALL)
-_IN_QUOTES = re.compile(r'\\.|"', re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:u00(..)|.)")
-_STEP = re.compile(r"\s*(?:\[(\*|\d+)\]|\.\s*([^.\[]+)|\['([^']+)'\])")
 BLANKS = " \t\r\n"
+# What `parse_or_malformed` gives for text that is not JSON.
+MALFORMED = object()
+_TOKEN = re.compile(
+    r"""(?P<string> "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? )
+    | (?P<comment> /\*.*?(?:\*/|\Z) | //[^\r\n]* )
+    | (?P<word> [\w$@\#*+.-]++ ) (?P<colon> (?=\s*:) )?""",
+    re.VERBOSE | re.DOTALL,
+)
+_IN_QUOTES = re.compile(r'\\(.)|"', re.DOTALL)
+_LEADING_ZEROS = re.compile(r"^(-?)0+(?=\d)")
+_INFINITIES = {"+INF": "Infinity", "+Infinity": "Infinity", "-INF": "-Infinity"}
+_ESCAPE = re.compile(r"\\(?:u00(..)|.)")
 
-# A field's name, an index, or None for every element.
-Step = str | int | None
+
+class Syntax(NamedTuple):
+    """What is allowed beyond standard JSON."""
+
+    single_quotes: bool = True
+    control_characters: bool = False
+    not_finite: bool = True
+    comments: bool = False
+    bare_names: bool = False
+    leading_zeros: bool = False
+    any_escape: bool = False
 
 
-def _refuse(word: str) -> float:
-    raise ValueError(word)
+STANDARD = Syntax(single_quotes=False, not_finite=False)
+# Of the functions that take no options.
+_OF_FUNCTIONS = Syntax(control_characters=True, not_finite=False)
+
+
+class Fraction(str):
+    """A number with a point or an exponent, NaN or an infinity, as it was written."""
+
+    __slots__ = ()
+
+
+class SpelledObject(tuple[Any, ...]):
+    spelling: str
+
+
+class SpelledArray(list[Any]):
+    spelling: str
+
+
+def _refuse(word: str) -> None:
+    raise ValueError(f"{word} is not a number")
+
+
+def _spelling(read: Callable[..., Any], kind: type[Any]) -> Callable[..., Any]:
+    def read_and_keep(place: tuple[str, int], *rest: Any) -> Any:
+        value, end = read(place, *rest)
+        value = kind(value)
+        value.spelling = place[0][place[1] - 1 : end]
+        return value, end
+
+    return read_and_keep
 
 
 @functools.cache
-def _decoder(for_records: bool) -> json.JSONDecoder:
-    return json.JSONDecoder(
+def _decoder(syntax: Syntax, spelled: bool) -> Any:
+    decoder: Any = json.JSONDecoder(
         object_pairs_hook=tuple,
-        parse_float=Decimal,
-        parse_constant=float if for_records else _refuse,
-        strict=for_records,
+        parse_float=Fraction,
+        parse_constant=Fraction if syntax.not_finite else _refuse,
+        strict=not syntax.control_characters,
     )
+    if spelled:
+        decoder.parse_object = _spelling(decoder.parse_object, SpelledObject)
+        decoder.parse_array = _spelling(decoder.parse_array, SpelledArray)
+        decoder.scan_once = py_make_scanner(decoder)
+    return decoder
 
 
-def _double_quoted(string: re.Match[str]) -> str:
-    if string[1] is None:
-        return string[0]
-    swaps = {'"': '\\"', "\\'": "'"}
-    return '"' + _IN_QUOTES.sub(lambda part: swaps.get(part[0], part[0]), string[1]) + '"'
+def _standard_string(syntax: Syntax, text: str) -> str:
+    def standard(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return '\\"'
+        is_needless = found[1] not in '"\\/bfnrtu' and syntax.any_escape
+        return found[1] if is_needless or (found[1] == "'" and syntax.single_quotes) else found[0]
+
+    if len(text) < 2 or text[-1] != text[0] or (text[0] == "'" and not syntax.single_quotes):
+        return text
+    return f'"{_IN_QUOTES.sub(standard, text[1:-1])}"'
 
 
-def parse(text: str, *, for_records: bool = False, single_quotes: bool = True) -> Any:
-    """The first value in a text. `from_json` allows NaN, the others raw control characters."""
+def _standard_token(syntax: Syntax, found: re.Match[str]) -> str:
+    text = found[0]
+    if found["string"]:
+        return _standard_string(syntax, text)
+    if found["comment"]:
+        return " " + "\n" * text.count("\n") if syntax.comments else text
+    if found["colon"] is not None:
+        return f'"{text}"' if syntax.bare_names and "." not in text else text
+    return _INFINITIES.get(text, _LEADING_ZEROS.sub(r"\1", text) if syntax.leading_zeros else text)
+
+
+def parse(text: str, syntax: Syntax, *, spelled: bool = False) -> tuple[Any, str]:
+    """The first value in a text, and what follows it. Raises a ValueError if there is none.
+
+    If `spelled`, objects and arrays keep their text, which is slower.
+    """
+    decoder = _decoder(syntax, spelled)
     try:
-        return _decoder(for_records).raw_decode(text.lstrip(BLANKS))[0]
-    except (ValueError, ArithmeticError, RecursionError):
-        if single_quotes and "'" in text:
-            requoted = _STRINGS.sub(_double_quoted, text)
-            return parse(requoted, for_records=for_records, single_quotes=False)
+        try:
+            value, end = decoder.raw_decode(text, len(text) - len(text.lstrip(BLANKS)))
+        except json.JSONDecodeError:
+            text = _TOKEN.sub(functools.partial(_standard_token, syntax), text)
+            value, end = decoder.raw_decode(text, len(text) - len(text.lstrip(BLANKS)))
+    except RecursionError:
+        raise ValueError("It is nested too deeply") from None
+    return value, text[end:]
+
+
+def is_blank(text: str, syntax: Syntax) -> bool:
+    """Whether a text has no value in it."""
+    if syntax.comments and "/" in text:
+        text = _TOKEN.sub(functools.partial(_standard_token, syntax), text)
+    return not text.strip(BLANKS)
+
+
+def parse_or_malformed(text: str) -> Any:
+    """The first value in a text, for the functions that take no options."""
+    try:
+        return parse(text, _OF_FUNCTIONS)[0]
+    except ValueError:
         return MALFORMED
 
 
-def _java_double(value: float) -> str:
+def java_double(value: float) -> str:
+    """A number as Java prints it."""
     if not math.isfinite(value):
-        return f'"{json.dumps(value)}"'
+        return json.dumps(value)
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(value)
     digits, exponent = format(Decimal(repr(value)).normalize(), "e").split("e")
@@ -70,81 +160,14 @@ def written(value: Any) -> str:
             return "{" + ",".join(f"{written(key)}:{written(part)}" for key, part in value) + "}"
         case list():
             return f"[{','.join(map(written, value))}]"
-        case Decimal() | float():
-            return _java_double(float(value))
+        case Fraction() | float():
+            text = java_double(float(value))
+            return text if math.isfinite(float(value)) else f'"{text}"'
     text = json.dumps(value, ensure_ascii=False)
     return _ESCAPE.sub(lambda found: f"\\u00{found[1].upper()}" if found[1] else found[0], text)
 
 
 def as_text(value: Any) -> str:
     """A string itself, and anything else as JSON. Half of a surrogate pair becomes `?`."""
-    text = value if isinstance(value, str) else written(value)
+    text = value if type(value) is str else written(value)
     return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-@functools.lru_cache(maxsize=256)
-def path_steps(path: str) -> tuple[Step, ...] | None:
-    """The steps of a path such as `$.a[0]`, or None if it can match nothing."""
-    if not path.startswith("$"):
-        return None
-    steps: list[Step] = []
-    position = 1
-    while position < len(path):
-        found = _STEP.match(path, position)
-        if not found or (name := found[2] or found[3]) == "*":
-            return None
-        steps.append(name or (None if found[1] == "*" else int(found[1])))
-        position = found.end()
-    return tuple(steps)
-
-
-def _flattened(value: Any) -> list[Any]:
-    return (
-        [leaf for each in value for leaf in _flattened(each)]
-        if isinstance(value, list)
-        else [value]
-    )
-
-
-def _matches(value: Any, steps: tuple[Step, ...], *, nested: bool, flat: bool) -> list[Any]:
-    """What a path leads to. A `nested` wildcard keeps its brackets around a single match."""
-    if not steps:
-        return _flattened(value) if flat else [value]
-    step, rest = steps[0], steps[1:]
-    if isinstance(step, str):
-        fields = value if isinstance(value, tuple) else ()
-        named = (part for key, part in fields if key == step and part is not None)
-        return next(filter(None, (_matches(p, rest, nested=nested, flat=flat) for p in named)), [])
-    if not isinstance(value, list):
-        return []
-    before_wildcard = rest[:1] == (None,)
-    if step is not None:
-        nested, flat = nested or before_wildcard, flat and not before_wildcard
-        return _matches(value[step], rest, nested=nested, flat=flat) if step < len(value) else []
-    if before_wildcard:
-        rest, nested, flat = rest[1:], True, True
-    groups = [
-        found for each in value if (found := _matches(each, rest, nested=not flat, flat=flat))
-    ]
-    together = [each for group in groups for each in group]
-    if len(groups) > 1 or (groups and nested):
-        return [together]
-    # A string that a wildcard finds keeps its quotes.
-    return [_Quoted(each) if isinstance(each, str) else each for each in together]
-
-
-class _Quoted(str):
-    __slots__ = ()
-
-
-def at_path(text: str | None, path: str | None) -> str | None:
-    """What `get_json_object` gives."""
-    steps = None if path is None else path_steps(path)
-    if text is None or steps is None or (value := parse(text)) is MALFORMED:
-        return None
-    found = _matches(value, steps, nested=False, flat=False)
-    return (
-        ",".join(as_text(written(v) if isinstance(v, _Quoted) else v) for v in found)
-        if found
-        else None
-    )

@@ -1,0 +1,116 @@
+"""Variants in Python, and as the text in which the engine holds them.
+
+That text is the variant's JSON, with the keys sorted. If JSON alone would not tell the type of
+some scalar, such as a date, a second line has a letter for each scalar.
+"""
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from .. import types as t
+from .json_shapes import java_order
+from .json_text import Fraction, as_text, java_double, written
+from .numeric import MAX_PRECISION
+
+# The template of the JSON of a variant.
+JSON_OF = "split_part({0}, chr(10), 1)"
+DECIMAL = t.DecimalType()
+_TYPES: dict[str, t.DataType] = {
+    "n": DECIMAL,
+    "d": t.DOUBLE,
+    "f": t.FLOAT,
+    "D": t.DATE,
+    "T": t.TIMESTAMP,
+    "W": t.TIMESTAMP_NTZ,
+    "b": t.BINARY,
+}
+_LETTERS = {kind: letter for letter, kind in _TYPES.items()}
+_PLAIN = "-"
+
+
+class Scalar(NamedTuple):
+    """A value of a type that JSON lacks. The others are None, bool, int, str, list and dict."""
+
+    kind: t.DataType
+    text: str
+
+
+def decimal_scalar(value: Decimal) -> Scalar:
+    """A decimal forgets the zeros at its end."""
+    text = format(value if value else value.copy_abs(), "f")
+    return Scalar(DECIMAL, text.rstrip("0").rstrip(".") if "." in text else text)
+
+
+def _number(text: str) -> Scalar:
+    if text.lstrip("-").replace(".", "").isdigit():
+        _, digits, exponent = (value := Decimal(text)).as_tuple()
+        if max(len(digits), -int(exponent)) <= MAX_PRECISION:
+            return decimal_scalar(value)
+    return Scalar(t.DOUBLE, java_double(float(text)))
+
+
+def _of_json(value: Any) -> Any:
+    match value:
+        case tuple():
+            fields = {as_text(key): _of_json(part) for key, part in value}
+            if len(fields) < len(value):
+                raise ValueError("An object has a key twice")
+            return fields
+        case list():
+            return list(map(_of_json, value))
+        case Fraction():
+            return _number(value)
+        case str():
+            return as_text(value)
+        case int() if not -(2**63) <= value < 2**63:
+            return _number(str(value))
+    return value
+
+
+def variant_of_json(value: Any) -> str:
+    """The variant of what `json_text.parse` gives. Raises a ValueError if a key repeats."""
+    return encode(_of_json(value))
+
+
+def encode(value: Any) -> str:
+    """A variant as the engine holds it."""
+    letters: list[str] = []
+    text = _json(value, letters)
+    return f"{text}\n{''.join(letters)}" if set(letters) - {_PLAIN} else text
+
+
+def _json(value: Any, letters: list[str]) -> str:
+    if isinstance(value, dict):
+        keys = sorted(value, key=java_order)
+        return f"{{{','.join([f'{written(key)}:{_json(value[key], letters)}' for key in keys])}}}"
+    if isinstance(value, list):
+        return f"[{','.join([_json(each, letters) for each in value])}]"
+    if not isinstance(value, Scalar):
+        letters.append(_PLAIN)
+        return written(value)
+    kind, text = value
+    letters.append(_PLAIN if kind is DECIMAL and "." in text else _LETTERS[kind])
+    is_number = isinstance(kind, t.NumericType) and text[-1].isdigit()
+    return text if is_number else f'"{text}"'
+
+
+_DECODER = json.JSONDecoder(parse_float=lambda text: Scalar(DECIMAL, text))
+
+
+def decode(variant: str) -> Any:
+    """The inverse of `encode`."""
+    text, _, letters = variant.partition("\n")
+    value = _DECODER.decode(text)
+    return _typed(value, iter(letters)) if letters else value
+
+
+def _typed(value: Any, letters: Iterator[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _typed(part, letters) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_typed(each, letters) for each in value]
+    if (letter := next(letters)) == _PLAIN:
+        return value
+    return Scalar(_TYPES[letter], value.text if isinstance(value, Scalar) else str(value))
