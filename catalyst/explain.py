@@ -133,6 +133,8 @@ def _details(plan: Plan) -> str:
             return f"keys=[{_listed(keys)}], functions=[{_listed(aggregates)}]"
         case plans.Limit(count, _, offset):
             return f"{'all' if count is None else count}" + (f", offset {offset}" if offset else "")
+        case plans.Python():
+            return f"{plan.title} [{_listed(plan.args)}] -> [{_listed(plan.made)}]"
         case plans.Filter() | plans.Join():
             return _listed(plan.expressions)
         case plans.Repartition(count, keys):

@@ -26,6 +26,7 @@ class Has(enum.IntEnum):
     GENERATOR = 32
     GROUPING = 64
     VARIABLE = 128
+    PYTHON = 256
     FILE = 256
 
 

@@ -1,5 +1,7 @@
 """Logical plans: immutable trees of relational operators over typed columns."""
 
+import enum
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
@@ -9,6 +11,8 @@ from .syntax import JoinKind
 from .types import StructField, StructType
 
 T = TypeVar("T")
+# Takes the Arrow batches of a partition and the task's `Evaluation`, and gives other batches.
+Runner = Callable[..., Iterator[Any]]
 
 
 class ColumnFacts(NamedTuple):
@@ -268,6 +272,56 @@ class Generate(Plan):
 
     def _columns(self) -> tuple[Attribute, ...]:
         return (*self.child.output, self.position, self.element)
+
+
+class Yields(enum.Enum):
+    """How the rows that a Python operator gives follow from those that it takes."""
+
+    ONE_FOR_EACH = enum.auto()
+    # Its runner takes `outer=True`, and then gives nulls for a row that has none.
+    SOME_FOR_EACH = enum.auto()
+    ANY = enum.auto()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Python(Plan):
+    """Python over the batches of each partition, between two statements and on one core.
+
+    `run` is given the columns `args` and `passed`, and gives `passed` and `made`, all in the
+    engine's layout. If `grouped`, rows with equal `keys` come one after another, in `order`, and
+    with one more column, of bytes that tell the groups apart. `execution/python.py` cuts them.
+    """
+
+    _terms = ("args", "passed", "keys", "order")
+    title: str
+    run: Runner
+    args: tuple[Expr, ...]
+    made: tuple[Attribute, ...]
+    child: Plan
+    passed: tuple[Attribute, ...] = ()
+    yields: Yields = Yields.ANY
+    deterministic: bool = True
+    grouped: bool = False
+    keys: tuple[Expr, ...] = ()
+    order: tuple[SortKey, ...] = ()
+    barrier: bool = False
+
+    @property
+    def is_row_wise(self) -> bool:
+        """Whether it makes no difference if rows are dropped before it or after it."""
+        return self.yields is Yields.ONE_FOR_EACH and self.deterministic
+
+    def beside(self, rows: Plan, *, outer: bool) -> Self:
+        """A table function that is called for each of some rows, and gives their columns too."""
+        return self.changed(
+            child=rows,
+            passed=tuple(dict.fromkeys(rows.output)),
+            made=_nullable(self.made) if outer else self.made,
+            run=functools.partial(self.run, outer=outer),
+        )
+
+    def _columns(self) -> tuple[Attribute, ...]:
+        return (*self.passed, *self.made)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -65,6 +65,24 @@ class Function(NamedTuple):
     filter: Term | None = None
     ignore_nulls: bool | None = None
     within_group: tuple[Ordering, ...] = ()
+    # The `Routine` of a Python function that is called as an object, and not by its name.
+    routine: Any = None
+
+
+class Keyword(NamedTuple):
+    """`name => value`, among the arguments of a call."""
+
+    name: str
+    value: Term
+
+
+class TableArgument(NamedTuple):
+    """`TABLE (query)`, among the arguments of a table function."""
+
+    query: Query
+    partition: tuple[Term, ...] = ()
+    order: tuple[Ordering, ...] = ()
+    single_partition: bool = False
 
 
 class Cast(NamedTuple):
@@ -151,7 +169,7 @@ class SubqueryTerm(NamedTuple):
 # An `Expr` stands for itself: that is how literals are given.
 Term = (
     Expr | Name | BoundColumn | Star | Function | Cast | TypedLiteral | Extract | Aliased
-    | LambdaTerm | Ordering | Over | SubqueryTerm
+    | LambdaTerm | Ordering | Over | SubqueryTerm | Keyword | TableArgument
 )  # fmt: skip
 
 

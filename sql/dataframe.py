@@ -21,6 +21,7 @@ from .methods import (
     arranging,
     combining,
     display,
+    mapping,
     missing,
     persistence,
     projection,
@@ -255,6 +256,10 @@ class DataFrame:
     toArrow = actions.toArrow
     toPandas = actions.toPandas
 
+    mapInPandas = mapping.mapInPandas
+    mapInArrow = mapping.mapInArrow
+    asTable = mapping.asTable
+
     show = display.show
     printSchema = display.printSchema
     explain = display.explain
@@ -272,9 +277,6 @@ class DataFrame:
 
     dropDuplicatesWithinWatermark = refused("dropDuplicatesWithinWatermark", "streaming")
     withWatermark = refused("withWatermark", "streaming")
-    asTable = refused("asTable", "user-defined functions")
-    mapInArrow = refused("mapInArrow", "user-defined functions")
-    mapInPandas = refused("mapInPandas", "user-defined functions")
     mergeInto = refused("mergeInto", "a persistent catalog")
     writeTo = refused("writeTo", "a persistent catalog")
     pandas_api = refused("pandas_api", "the pandas API")

@@ -13,13 +13,13 @@ from ..configs.sql_table import PIVOT_MAX_VALUES
 from ..errors import PySparkAssertionError
 from . import functions as F
 from .column import Column, ColumnOrName, apply, column_term, value_term
+from .pandas import group_ops
 from .refusals import refused
 from .row import Row
 
 if TYPE_CHECKING:
     from .dataframe import DataFrame
 
-_UDFS = "user-defined functions"
 _SPELLINGS = {"average": "avg", "mean": "avg", "std": "stddev", "size": "count"}
 
 
@@ -112,11 +112,11 @@ class GroupedData:
     def __repr__(self) -> str:
         return f"GroupedData[{', '.join(repr(Column(key)) for key in self._grouping.keys)}]"
 
-    apply = refused("apply", _UDFS)
-    applyInArrow = refused("applyInArrow", _UDFS)
-    applyInPandas = refused("applyInPandas", _UDFS)
+    apply = group_ops.apply
+    applyInArrow = group_ops.applyInArrow
+    applyInPandas = group_ops.applyInPandas
     applyInPandasWithState = refused("applyInPandasWithState", "streaming")
-    cogroup = refused("cogroup", _UDFS)
+    cogroup = group_ops.cogroup
     transformWithState = refused("transformWithState", "streaming")
     transformWithStateInPandas = refused("transformWithStateInPandas", "streaming")
 

@@ -76,7 +76,6 @@ WITHOUT_EFFECT = _prefixed(
         "datetime.java8API.enabled": "false",
         "debug.maxToStringFields": "25",
         "execution.arrow.enabled": "true",
-        "execution.arrow.maxRecordsPerBatch": "10000",
         "execution.arrow.pyspark.enabled": "true",
         "execution.arrow.pyspark.fallback.enabled": "true",
         "files.maxPartitionNum": None,

@@ -45,6 +45,8 @@ def describe(term: syntax.Term) -> str:
         case syntax.Function(name, args):
             name = {"not": "!", "isnull": "isNull", "isnotnull": "isNotNull"}.get(name, name)
             return f"{name}({'DISTINCT ' * term.distinct}{', '.join(map(describe, args))})"
+        case syntax.Keyword(name, value):
+            return f"{name} => {describe(value)}"
         case syntax.Cast(child, kind):
             return f"CAST({describe(child)} AS {kind.simpleString().upper()})"
         case syntax.Extract(child, key):

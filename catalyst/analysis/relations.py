@@ -11,6 +11,8 @@ from ..functions.constants import constant_value, folded
 from ..functions.registry import entries
 from ..plans import Plan
 from ..types import LONG, IntegerType
+from .python import routine_of
+from .python_tables import table_call
 from .reshaping import generated
 from .subqueries import misplaced
 from .terms import Resolver
@@ -90,7 +92,9 @@ def inline_table(analyzer: "Analyzer", table: syntax.Rows) -> Plan:
 
 
 def table_function(analyzer: "Analyzer", call: syntax.Function) -> Plan:
-    """`range`, or a generator over one row."""
+    """`range`, or a Python function or a generator over one row."""
+    if routine := routine_of(analyzer.context, call):
+        return table_call(analyzer, routine, call, ONE_ROW)
     if call.name != "range":
         if call.name not in entries():
             message = f"minispark has no table function `{call.name}`."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .. import syntax
-from ..errors import AnalysisException, Origin, analysis_error
+from ..errors import AnalysisException, Origin, analysis_error, unsupported
 from ..expressions import (
     Expr,
     Has,
@@ -24,6 +24,7 @@ from ..types import BOOLEAN, INT, STRING, DataType
 from . import self_joins
 from .aggregate_calls import check_aggregates, check_filter, filtered, own_aggregates
 from .naming import given_name, literal_text
+from .python import python_call, routine_of
 from .scope import Scope, with_fields
 from .subqueries import misplaced, resolve_subquery
 from .windows import resolve_window
@@ -187,6 +188,10 @@ class Resolver:
                 return resolve_subquery(self, term)
             case syntax.Star():
                 raise analysis_error("INVALID_USAGE_OF_STAR_OR_REGEX", "`*` cannot be used here.")
+            case syntax.Keyword():
+                raise unsupported("named arguments of built-in functions")
+            case syntax.TableArgument():
+                raise unsupported("a TABLE argument of anything but a Python table function")
             case syntax.LambdaTerm():
                 raise analysis_error(
                     "INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION",
@@ -273,6 +278,8 @@ class Resolver:
 
     def invoke(self, call: syntax.Function) -> tuple[Expr, list[Expr]]:
         """A call with its FILTER applied, and its arguments."""
+        if routine := routine_of(self.context, call):
+            return python_call(self, routine, call, in_lambda=bool(self._lambdas))
         args, names = self._arguments(call)
         within_group = tuple([self.sort_key(ordering) for ordering in call.within_group])
         at = registry.Invocation(

@@ -1,7 +1,8 @@
 """How rows lie in Arrow between tasks: columns c0, c1, ..., of the types that DuckDB gives."""
 
+import array
 import pickle
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -60,6 +61,12 @@ def conformed(batch: Any, schema: Any) -> Any:
         for each, kind in zip(columns, schema.types, strict=True)
     ]
     return pa.RecordBatch.from_arrays(exact, schema=schema)
+
+
+def integers(numbers: Iterable[int]) -> Any:
+    """An array of int64. `pyarrow.array` would import pandas."""
+    packed = array.array("q", numbers)
+    return pa.Array.from_buffers(pa.int64(), len(packed), [None, pa.py_buffer(packed)])
 
 
 def encode(batch: Any) -> pickle.PickleBuffer:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...actors.shuffle_input import ShuffleInput
 from ...api.engine.datasets import Inputs, Recipe
 from ...api.engine.evaluation import Evaluation
+from ...api.engine.recipes import Pipeline
 from ..codegen.statements import Statement
 from ..physical.operators import Reads
 from ..types import DataType
@@ -77,6 +78,10 @@ class MergeJoin(RunStatement):
             yield from run_statement(
                 self.statement, given, self.types, partition, self.work_bytes, evaluation.env
             )
+
+
+class RunPython(Pipeline):
+    """A Python operator. Its tasks have one core, so that DuckDB pulls it from their own thread."""
 
 
 class ShuffledBatches(Recipe):

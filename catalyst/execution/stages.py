@@ -9,10 +9,11 @@ from ...api.context import SparkContext
 from ...api.engine.datasets import Dataset, Recipe, Shuffle
 from ...api.engine.results import decode_results
 from ...api.engine.sites import call_site
-from ...api.engine.steps import PARTITION
+from ...api.engine.steps import OPERATOR, PARTITION
 from ...api.engine.tasks import StageTask
 from ...api.rdd import RDD
 from ...errors import PythonException
+from ...scheduler.graph import pipelined
 from .. import plans
 from ..codegen.statements import generate
 from ..errors import ConditionError
@@ -20,7 +21,8 @@ from ..expressions import TRUE, Attribute, Call, Expr, Named, alias
 from ..physical.operators import Fragment, Input, Reads, input_bytes, is_repeatable
 from ..plans import Plan
 from ..types import LONG
-from .recipes import Feed, MergeJoin, RunStatement, ShuffledBatches, ShuffleSizes, Slice
+from .python import run_operator
+from .recipes import Feed, MergeJoin, RunPython, RunStatement, ShuffledBatches, ShuffleSizes, Slice
 from .shuffling import encode_batches, write_batches
 
 
@@ -99,6 +101,14 @@ class Stages:
         )
         return self._rdd(recipe, reads.total, [self.batches(side)._dataset for side in sides])
 
+    def python(self, plan: plans.Python, source: Fragment, positions: list[int] | None) -> RDD[Any]:
+        """What a Python operator makes of the columns at some positions of a fragment, or all."""
+        step = functools.partial(run_operator, plan.run, positions, _types(plan.output))
+        code, references = self._session.code([(OPERATOR, step, self._site)])
+        rdd = self._rdd(RunPython(code, 1), source.partitions, [self.batches(source)._dataset])
+        rdd._dataset.keep_alive, rdd._dataset.barrier = references, plan.barrier
+        return rdd
+
     def shuffle_stage(self, fragment: Fragment, bucket: Expr | None, buckets: int) -> MapStage:
         """A stage that writes its rows in buckets."""
         columns = fragment.plan.output
@@ -163,8 +173,11 @@ class Stages:
         return self._wait(self._start(rdd, wide=wide))
 
     def widen(self, task: object) -> None:
-        """Let each task of a stage take its share of all the cores."""
+        """Let each task of a stage take its share of all the cores, unless it runs Python."""
         assert isinstance(task, StageTask)
+        datasets = [each for each in pipelined(task.dataset) if isinstance(each, Dataset)]
+        if any(isinstance(each.recipe, RunPython) for each in datasets):
+            return
         task.cores = (
             task.cores[0],
             max(task.cores[0], math.ceil(self.cores / max(task.dataset.partition_count, 1))),

@@ -183,6 +183,10 @@ class _Domain:
                 result = result.map_expressions(
                     lambda call: call.map_children(lambda w: _within(w, own))
                 )
+            case plans.Python(passed=passed):
+                if result.yields is not plans.Yields.SOME_FOR_EACH:
+                    raise unsupported("a Python function of a table that reads an outer query")
+                result = result.changed(passed=(*passed, *own))
             case plans.Repartition():
                 result = child
         return result, columns

@@ -6,6 +6,7 @@ from ..expressions import (
     FALSE,
     TRUE,
     AggregateCall,
+    Alias,
     Attribute,
     Call,
     Expr,
@@ -36,6 +37,8 @@ _ONE_ROW_GUARD = "CASE WHEN {1} > 1 THEN %s ELSE {0} END" % fail(  # noqa: UP031
 def decorrelate(plan: Plan) -> Plan:
     """Afterwards no expression has a subquery, and no join is lateral."""
     if isinstance(plan, plans.Join) and plan.outer:
+        if call := _table_function_for_each_row(plan):
+            return call
         plan = _plain_join(plan)
         return plan.with_children([_without_subqueries(plan.children[0])])
     return _without_subqueries(plan)
@@ -63,6 +66,30 @@ def _keeping_order(plan: plans.Filter | plans.Project) -> Plan:
         return plans.Sort(order, _filter(plans.Filter(plan.condition, numbered)))
     joins = _Joins(numbered)
     return plan.map_expressions(joins.replace).with_children([plans.Sort(order, joins.plan)])
+
+
+def _table_function_for_each_row(join: plans.Join) -> Plan | None:
+    """A lateral Python function is called for each left row, in order, and needs no join."""
+    right, values = join.right, list[Expr](join.right.output)
+    while isinstance(right, plans.Project):
+        named = {item.attribute.id: item.children[0] for item in right.items if item.children}
+        right, values = right.child, [value.substitute(named) for value in values]
+    outer = join.kind is JoinKind.LEFT
+    if not (
+        isinstance(right, plans.Python)
+        and right.yields is plans.Yields.SOME_FOR_EACH
+        and isinstance(right.child, plans.Values)
+        and not right.child.columns
+        and all(isinstance(value, Attribute) for value in values)
+        and not (outer and join.condition not in (None, TRUE))
+    ):
+        return None
+    bindings = {column.id: value for column, value in zip(join.outer, join.bindings, strict=True)}
+    call = right.map_expressions(lambda expr: bound(expr, bindings)).beside(join.left, outer=outer)
+    columns = zip(values, join.output[len(join.left.output) :], strict=True)
+    items = [column if value == column else Alias(value, column) for value, column in columns]
+    rows = plans.Project((*join.left.output, *items), call)
+    return _without_subqueries(plans.Filter(join.condition, rows)) if join.condition else rows
 
 
 def _plain_join(join: plans.Join) -> Plan:

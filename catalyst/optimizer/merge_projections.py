@@ -22,7 +22,7 @@ def merge_projections(plan: Plan) -> Plan:
     if not isinstance(child, plans.Project):
         return plan
     definitions = {item.attribute.id: item.child for item in child.items if isinstance(item, Alias)}
-    costly = {key for key, value in definitions.items() if value.size > 1}
+    costly = {key for key, value in definitions.items() if value.size > 1 or value.flags}
     uses = Counter(
         node.id
         for item in plan.items

@@ -10,6 +10,7 @@ from ..errors import analysis_error
 from ..plans import Plan
 from .decorrelate import decorrelate
 from .drop_sorts import drop_sorts
+from .extract_python import extract_python
 from .factor_disjunctions import factor_disjunctions
 from .flatten_unions import flatten_unions
 from .fold_constants import fold_constants
@@ -59,7 +60,8 @@ def optimize(
     # No plan can run without these, so they cannot be excluded.
     plan = renumbered(plan, lambda part: read_file_facts(replace(part), replace))
     plan = read_clock(decorrelate(number_rows(plan)), time.time_ns() // 1000)
-    return run(_RESHAPING, _to_fixed_point(user_rules, run(_SIMPLIFYING, plan)))
+    plan = extract_python(run(_SIMPLIFYING, plan))
+    return run(_RESHAPING, _to_fixed_point(user_rules, plan))
 
 
 def _to_fixed_point(rules: Sequence[Rule], plan: Plan) -> Plan:

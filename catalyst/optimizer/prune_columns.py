@@ -36,6 +36,11 @@ def _pruned(plan: Plan, wanted: frozenset[int]) -> Plan:
             )
             if not plan.calls:
                 return _pruned(plan.child, wanted)
+        case plans.Python(passed=passed, made=made):
+            if plan.yields is plans.Yields.ONE_FOR_EACH and wanted.isdisjoint(references_of(made)):
+                return _pruned(plan.child, wanted)
+            plan = plan.changed(passed=tuple([each for each in passed if each.id in wanted]))
+            wanted = frozenset()
         case plans.Numbered(ordinal, child) if ordinal.id not in wanted:
             return _pruned(child, wanted)
         case plans.Scan(columns, _, positions, filters):

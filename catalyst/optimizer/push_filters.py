@@ -86,10 +86,22 @@ def _pushed(plan: Plan, conditions: list[Expr]) -> Plan:
             passing, staying = split_conditions(
                 conditions, lambda each: each.references <= plan.children[0].ids
             )
+        case plans.Python() if plan.is_row_wise:
+            passing, staying = _below_python(plan, conditions)
         case _:
             return _filtered(plan.map_children(push_filters), conditions)
     below = [part for each in passing for part in conjuncts(each.substitute(definitions))]
     return _filtered(plan.with_children([_pushed(plan.children[0], below)]), staying)
+
+
+def _below_python(plan: plans.Python, conditions: list[Expr]) -> tuple[list[Expr], list[Expr]]:
+    """A test of the function's result may be the guard of any later condition."""
+    passing: list[Expr] = []
+    staying: list[Expr] = []
+    for each in conditions:
+        passes = each.references <= plan.child.ids and (not staying or cannot_raise(each))
+        (passing if passes else staying).append(each)
+    return passing, staying
 
 
 def _is_exact(key: Expr) -> bool:

@@ -29,6 +29,8 @@ def renumbered(plan: Plan, replace: Callable[[Plan], Plan] = lambda plan: plan) 
     else:
         for before, after in zip(plan.children, children, strict=True):
             columns.update(zip([column.id for column in before.output], after.output, strict=True))
+    if isinstance(plan, plans.Python):
+        changes["made"] = tuple(map(_fresh, plan.made))
     passed_on: set[int] = set()
 
     def inside(node: Expr) -> Expr | None:

@@ -19,7 +19,7 @@ _KEEPING_ORDER = (
 
 def in_order(plan: Plan) -> Plan | None:
     """The plan, with its rows in the order that Spark would give them. None if there is none."""
-    if isinstance(plan, plans.Leaf | plans.Sort):
+    if isinstance(plan, plans.Leaf | plans.Sort | plans.Python):
         return plan
     if isinstance(plan, plans.Window):
         window = plan.calls[-1].child

@@ -9,6 +9,7 @@ from ..syntax import (
     FrameBound,
     FrameSpec,
     Function,
+    Keyword,
     LambdaTerm,
     Ordering,
     Over,
@@ -142,7 +143,9 @@ class CallRules(AtomRules):
     def argument(self) -> Term:
         """An expression or a lambda."""
         if self.peek() == "=>":
-            raise self.refusal("named arguments")
+            name = self.name()
+            self.take()
+            return Keyword(name, self.argument())
         parameters: tuple[str, ...]
         if self.peek() == "->":
             parameters = (self.name(),)

@@ -15,6 +15,7 @@ from ..syntax import (
     Star,
     Table,
     TableAlias,
+    TableArgument,
     TableFunction,
     Term,
     Unpivot,
@@ -123,6 +124,27 @@ class RelationRules(TermRules):
     def _generator(self, parts: tuple[str, ...], start: int) -> Function:
         args = () if self.accept("(", ")") else self.wrapped_list(self.argument)
         return Function(".".join(parts).lower(), args, self.span(start))
+
+    def argument(self) -> Term:
+        """An expression, a lambda, or a table with the way in which it is partitioned."""
+        if self.word != "TABLE" or not (self.peek() == "(" or self.is_name(1)):
+            return super().argument()
+        self.take()
+        if self.word != "(":
+            table = TableArgument(self.table())
+        else:
+            inner = self.query if self.is_query(self._index + 1) else self.table
+            table = TableArgument(self.wrapped(inner))
+        if self.accept("WITH", "SINGLE", "PARTITION"):
+            table = table._replace(single_partition=True)
+        elif self.accept("PARTITION", "BY") or self.accept("DISTRIBUTE", "BY"):
+            table = table._replace(partition=fields_of(self.term()))
+        else:
+            return table
+        if self.accept("ORDER", "BY") or self.accept("SORT", "BY"):
+            order = self.wrapped_list(self.ordering) if self.word == "(" else (self.ordering(),)
+            table = table._replace(order=order)
+        return table
 
     def inline_table(self) -> Query:
         """VALUES, with its alias."""

@@ -9,6 +9,7 @@ from ...configs.units import MIB
 
 # Less than this is not worth a task of its own.
 MIN_PARTITION_BYTES = 4 * MIB
+_MIN_PYTHON_PARTITION_BYTES = 4096
 _MAX_BUCKETS = 2000
 
 
@@ -19,10 +20,15 @@ class Capacity(NamedTuple):
     width: int
     # The memory that a task can count on.
     task_bytes: int
+    min_partition_bytes: int = MIN_PARTITION_BYTES
+
+    def for_python(self, cores: int) -> "Capacity":
+        """For a query that runs Python, whose tasks have one core and take long over few rows."""
+        return self._replace(width=cores, min_partition_bytes=_MIN_PYTHON_PARTITION_BYTES)
 
     def partitions_for(self, size: float) -> int:
         """The partitions of an input of `size` bytes."""
-        return max(min(self.width, int(size // MIN_PARTITION_BYTES)), 1)
+        return max(min(self.width, int(size // self.min_partition_bytes)), 1)
 
     def buckets_for(self, size: float) -> int:
         """The buckets of an exchange: finer than needed, if they can be merged later."""
@@ -40,7 +46,7 @@ class Capacity(NamedTuple):
     def target_bytes(self, total: float) -> float:
         """The size to which the buckets of an exchange are merged."""
         return min(
-            max(total / self.width, MIN_PARTITION_BYTES / 4), self.settings[sql.ADVISORY_BYTES]
+            max(total / self.width, self.min_partition_bytes / 4), self.settings[sql.ADVISORY_BYTES]
         )
 
 

@@ -16,6 +16,7 @@ from . import leaves
 from .exchanges import Exchanges, Written, with_columns
 from .joins import JoinPlanner
 from .operators import Fragment, Hashed, labelled
+from .python import python_fragment
 
 # DuckDB's time to plan a statement grows faster than the statement's depth.
 _MAX_LEVELS = 100
@@ -27,6 +28,8 @@ class Planner:
     """Plans one query."""
 
     def __init__(self, exchanges: Exchanges, query: Plan) -> None:
+        if any(isinstance(plan, plans.Python) for plan in query.walk()):
+            exchanges.capacity = exchanges.capacity.for_python(exchanges.stages.cores)
         self._query = query
         self._free = _freely_partitioned(query)
         self._exchanges = exchanges
@@ -64,6 +67,8 @@ class Planner:
                 return self._aggregate(plan, self.plan(plan.child))
             case plans.Window():
                 return self._window(plan, self.plan(plan.child))
+            case plans.Python():
+                return self._python(plan, self.plan(plan.child))
             case plans.Sort():
                 child = self.plan(plan.child)
                 in_place = not plan.total or self._is_whole(child)
@@ -149,6 +154,14 @@ class Planner:
             else result.then(plans.Project(plan.output, result.plan))
         )
 
+    def _python(self, plan: plans.Python, child: Fragment) -> Fragment:
+        wanted = self._capacity.partitions_for(estimated_bytes(child.plan))
+        if plan.keys and child.partitions < wanted:
+            child = self._exchanges.clustered(child, plan.keys)
+        elif plan.grouped:
+            child = self._together(child, list(plan.keys))
+        return python_fragment(plan, child, self._exchanges)
+
     def _limit(self, plan: plans.Limit) -> Fragment:
         """Each task keeps only what could be wanted; under a sort, that is a top-k."""
         sort = (
@@ -231,7 +244,7 @@ def _freely_partitioned(query: Plan) -> set[Plan]:
         plan, free = stack.pop()
         if isinstance(plan, plans.Leaf) and free:
             found.add(plan)
-        if isinstance(plan, plans.Numbered | plans.Repartition | plans.Sort):
+        if isinstance(plan, plans.Numbered | plans.Repartition | plans.Sort | plans.Python):
             free = isinstance(plan, plans.Sort) and plan.total
         elif isinstance(plan, plans.Aggregate | plans.Join | plans.Window):
             free = True

@@ -162,17 +162,19 @@ def _table(
     return pa.Table.from_arrays(columns, schema=target) if columns else table.select([])
 
 
-def public_table(table: pa.Table, schema: StructType, wall_zone: str | None = None) -> pa.Table:
-    """The engine's table with the names and types of its schema. A zone makes timestamps naive."""
+def public_table(
+    table: pa.Table, schema: StructType, zone: str = "UTC", *, naive: bool = False
+) -> pa.Table:
+    """The engine's table with the names and types of its schema, and timestamps in a zone."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
     def convert(array: pa.Array, kind: DataType, target: pa.DataType) -> pa.Array:
-        if kind == types.TIMESTAMP and wall_zone not in (None, "UTC"):
-            return pc.local_timestamp(array.cast(pa.timestamp("us", wall_zone)))
+        if kind == types.TIMESTAMP and naive and zone != "UTC":
+            return pc.local_timestamp(array.cast(pa.timestamp("us", zone)))
         return array.cast(target)
 
-    target = pa.schema(_public_type(schema, None if wall_zone else "UTC"))
+    target = pa.schema(_public_type(schema, None if naive else zone))
     return _table(table, schema, target, convert)
 
 
@@ -204,3 +206,11 @@ def of_series(series: Any, kind: DataType | None) -> pa.Array:
     infers = kind is None or isinstance(kind, types.DatetimeType) or series.dtype == "category"
     target = None if kind is None or infers else _public_type(types.as_nullable(kind), None)
     return pa.array(series, target, from_pandas=True)
+
+
+def of_values(values: list[Any], kind: DataType) -> pa.Array:
+    """Python's values as some type."""
+    import pyarrow as pa
+
+    infers = isinstance(kind, types.DatetimeType)
+    return pa.array(values, None if infers else _public_type(types.as_nullable(kind), None))

@@ -8,8 +8,10 @@ from __future__ import annotations
 import array
 import datetime as dt
 import decimal
+import enum
 import itertools
 import operator
+import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -22,6 +24,7 @@ from ...catalyst.types import DataType, StructType
 from ..refusals import lacking, type_error, value_error
 from ..variant import VariantVal
 from .arrow import engine_schema
+from .coercion import coerced
 from .to_python import process_is_in_utc
 
 _BATCH_ROWS = 32_768
@@ -47,23 +50,32 @@ _ACCEPTED: dict[type, type | tuple[type, ...]] = {
 }
 
 
+class Misfit(enum.Enum):
+    """What becomes of a value of another type than its column's."""
+
+    REFUSE = enum.auto()
+    NULL = enum.auto()
+    # As for the result of a function: converted if nothing is lost, and else refused.
+    COERCE = enum.auto()
+
+
 def batches_of(kind: DataType, verify: bool, records: Iterable[Any]) -> Iterator[pa.RecordBatch]:
     """Records as batches. Unless `kind` is a struct, each is the value of the one column.
 
     Without `verify`, a value of another type than its column's becomes NULL.
     """
     schema = kind if isinstance(kind, StructType) else StructType().add("value", kind)
-    remaining = iter(records)
+    remaining, misfit = iter(records), Misfit.REFUSE if verify else Misfit.NULL
     while rows := list(itertools.islice(remaining, _BATCH_ROWS)):
         if schema is not kind:
             rows = list(zip(rows))
         elif any(map(operator.is_, rows, itertools.repeat(None))):
             raise value_error("FIELD_NOT_NULLABLE", "A row cannot be None.")
-        columns = _fields(rows, schema, "", verify) or [pa.nulls(len(rows), pa.bool_())]
+        columns = _fields(rows, schema, "", misfit) or [pa.nulls(len(rows), pa.bool_())]
         yield pa.RecordBatch.from_arrays(columns, schema=engine_schema(schema))
 
 
-def _fields(rows: Sequence[Any], kind: StructType, path: str, verify: bool) -> list[pa.Array]:
+def _fields(rows: Sequence[Any], kind: StructType, path: str, misfit: Misfit) -> list[pa.Array]:
     absent = 0
     if not all(issubclass(each, tuple | list) for each in set(map(type, rows))):
         absent = sum(row is None for row in rows)
@@ -78,7 +90,7 @@ def _fields(rows: Sequence[Any], kind: StructType, path: str, verify: bool) -> l
     for n, field in enumerate(kind):
         name = f"{path}.{field.name}" if path else field.name
         columns.append(
-            _column(list(map(operator.itemgetter(n), rows)), field.dataType, name, verify)
+            column_of(list(map(operator.itemgetter(n), rows)), field.dataType, name, misfit)
         )
         _check_nulls(columns[-1].null_count - absent, field.nullable, name)
     return columns
@@ -99,36 +111,52 @@ def _check_nulls(count: int, allowed: bool, name: str) -> None:
         raise value_error("FIELD_NOT_NULLABLE_WITH_NAME", f"`{name}` cannot be None, and is.")
 
 
-def _acceptable(values: list[Any], kind: DataType, name: str, verify: bool) -> list[Any]:
+def _acceptable(
+    values: list[Any], classes: set[type], kind: DataType, name: str, misfit: Misfit
+) -> list[Any]:
+    """The values, with those of the wrong classes replaced; the same list if there are none."""
     accepted = next((_ACCEPTED[each] for each in type(kind).__mro__ if each in _ACCEPTED), object)
     wrong = {
         each
-        for each in set(map(type, values)) - {type(None)}
+        for each in classes - {type(None)}
         if not issubclass(each, accepted) or (each is bool and accepted is int)
     }
-    if wrong and verify:
-        value = next(value for value in values if type(value) in wrong)
-        message = f"`{name}` is a {kind.simpleString()}, and cannot take {value!r}."
+
+    def replaced(value: Any) -> Any:
+        if misfit is Misfit.NULL:
+            return None
+        if misfit is Misfit.COERCE and (converted := coerced(value, kind)) is not NotImplemented:
+            return converted
+        message = f"`{name}` is a {kind.simpleString()}, and cannot take {reprlib.repr(value)}."
         raise type_error("FIELD_DATA_TYPE_UNACCEPTABLE_WITH_NAME", message)
+
+    if wrong:
+        values = [replaced(value) if type(value) in wrong else value for value in values]
     if isinstance(kind, types.DecimalType):
-        values = [None if isinstance(v, decimal.Decimal) and v.is_nan() else v for v in values]
-    return [None if type(value) in wrong else value for value in values] if wrong else values
+        values = [None if value is None or value.is_nan() else value for value in values]
+    return values
 
 
-def _column(values: list[Any], kind: DataType, name: str, verify: bool) -> pa.Array:
-    values = _acceptable(values, kind, name, verify)
-    present = bytes(map(operator.is_not, values, itertools.repeat(None)))
+def column_of(values: list[Any], kind: DataType, name: str, misfit: Misfit) -> pa.Array:
+    """Some values as an array. `name` is for errors."""
+    classes = set(map(type, values))
+    given, values = values, _acceptable(values, classes, kind, name, misfit)
+    present = b"\1"
+    if values is not given or type(None) in classes or not values:
+        present = bytes(map(operator.is_not, values, itertools.repeat(None)))
     if 1 not in present:
         return pa.nulls(len(values), arrow_type(kind))
     buffers: list[Any] = []
     children = None
     if isinstance(kind, StructType):
-        children = _fields(values, kind, name, verify) or [pa.nulls(len(values), pa.int32())]
+        children = _fields(values, kind, name, misfit) or [pa.nulls(len(values), pa.int32())]
     elif isinstance(kind, types.ArrayType | types.MapType):
         buffers = [_offsets([() if value is None else value for value in values])]
-        children = [_elements(list(filter(None, values)), kind, name, verify)]
+        children = [_elements([value for value in values if value is not None], kind, name, misfit)]
+    elif isinstance(kind, types.StringType) and classes <= {str, type(None)}:
+        buffers = _text_buffers([value or "" for value in values] if 0 in present else values)
     else:
-        buffers = _atomic_buffers(values, kind, name)
+        buffers = _atomic_buffers(values, kind, name, has_nulls=0 in present)
     validity = pa.py_buffer(_bits(present)) if 0 in present else None
     return pa.Array.from_buffers(
         arrow_type(kind), len(values), [validity, *map(pa.py_buffer, buffers)], children=children
@@ -136,23 +164,32 @@ def _column(values: list[Any], kind: DataType, name: str, verify: bool) -> pa.Ar
 
 
 def _elements(
-    values: list[Any], kind: types.ArrayType | types.MapType, name: str, verify: bool
+    values: list[Any], kind: types.ArrayType | types.MapType, name: str, misfit: Misfit
 ) -> pa.Array:
     flat = list(itertools.chain.from_iterable(values))
     if isinstance(kind, types.ArrayType):
-        elements = _column(flat, kind.elementType, f"{name}.element", verify)
+        elements = column_of(flat, kind.elementType, f"{name}.element", misfit)
         _check_nulls(elements.null_count, kind.containsNull, f"{name}.element")
         return elements
-    keys = _column(flat, kind.keyType, f"{name}.key", verify)
+    keys = column_of(flat, kind.keyType, f"{name}.key", misfit)
     items = [item for value in values for item in value.values()]
-    entries = [keys, _column(items, kind.valueType, f"{name}.value", verify)]
+    entries = [keys, column_of(items, kind.valueType, f"{name}.value", misfit)]
     _check_nulls(keys.null_count, False, f"{name}.key")
     _check_nulls(entries[1].null_count, kind.valueContainsNull, f"{name}.value")
     target = arrow_type(kind)
     return pa.StructArray.from_arrays(entries, fields=[target.key_field, target.item_field])
 
 
-def _atomic_buffers(values: list[Any], kind: DataType, name: str) -> list[Any]:
+def _text_buffers(texts: list[str]) -> list[Any]:
+    if (whole := "".join(texts)).isascii():
+        return [_offsets(texts), whole.encode()]
+    parts = [text.encode("utf-8", "replace") for text in texts]
+    return [_offsets(parts), b"".join(parts)]
+
+
+def _atomic_buffers(values: list[Any], kind: DataType, name: str, has_nulls: bool) -> list[Any]:
+    if has_nulls and isinstance(kind, types.IntegralType | types.FloatType | types.DoubleType):
+        values = [0 if value is None else value for value in values]
     match kind:
         case types.BooleanType():
             return [_bits(bytes(map(bool, values)))]
@@ -166,7 +203,7 @@ def _atomic_buffers(values: list[Any], kind: DataType, name: str) -> list[Any]:
             return [b"".join([_decimal_bytes(value, kind, name) for value in values])]
         case types.FloatType() | types.DoubleType():
             code = "f" if isinstance(kind, types.FloatType) else "d"
-            return [array.array(code, [0.0 if value is None else value for value in values])]
+            return [array.array(code, values)]
         case types.DateType():
             return [array.array("i", [day.toordinal() - 719163 if day else 0 for day in values])]
         case types.DatetimeType():
@@ -175,7 +212,7 @@ def _atomic_buffers(values: list[Any], kind: DataType, name: str) -> list[Any]:
             return [array.array("q", [span // _MICROSECOND if span else 0 for span in values])]
         case types.IntegralType():
             try:
-                return [array.array(_INTEGER_CODES[kind.bits], [value or 0 for value in values])]
+                return [array.array(_INTEGER_CODES[kind.bits], values)]
             except OverflowError:
                 worst = max(filter(None, values), key=lambda value: max(value, ~value))
                 message = f"`{name}` is a {kind.simpleString()}, and {worst} does not fit in one."

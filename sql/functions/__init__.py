@@ -19,6 +19,7 @@ from .lambdas import *
 from .maps import *
 from .numbers import *
 from .patterns import *
+from .python import *
 from .ranks import *
 from .strings import *
 from .variants import *
@@ -30,7 +31,7 @@ if not TYPE_CHECKING:
         for name, value in list(globals().items())
         if getattr(value, "__module__", "").startswith(_FAMILIES)
         and not value.__module__.endswith(".arguments")
-    ]
+    ] + [name for name in python.__all__ if name[0].isupper()]  # noqa: F405
 
     def __getattr__(name: str) -> object:
         raise AttributeError(f"minispark lacks the function `{name}`.")

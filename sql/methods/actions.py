@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, overload
 
 from .. import functions as F
-from ..convert import arrow
+from ..convert import arrow, frames
 from ..convert.to_python import last_rows, rows_of, table_rows
 from ..row import Row
 
@@ -120,13 +120,5 @@ def toArrow(self: DataFrame) -> pa.Table:
 
 def toPandas(self: DataFrame) -> pd.DataFrame:
     """All the rows as a pandas DataFrame. Timestamps are naive, in the session's zone."""
-    import pandas as pd
-
-    local = arrow.public_table(table(self), self.schema, self.sparkSession._context().zone)
-    frame = local.rename_columns([f"c{n}" for n in range(local.num_columns)]).to_pandas(
-        date_as_object=True,
-        maps_as_pydicts="lossy",
-        coerce_temporal_nanoseconds=int(pd.__version__.partition(".")[0]) < 3,
-    )
-    frame.columns = self.columns
-    return frame
+    frames.require_pandas("toPandas")
+    return frames.to_frame(table(self), self.schema, self.sparkSession._context().zone)
