@@ -90,6 +90,10 @@ class AnalysisException(ConditionError):
     """A query is wrong, whatever the data."""
 
 
+class TempTableAlreadyExistsException(AnalysisException):
+    """For handlers that name it. As in Spark 4, its base is what is raised."""
+
+
 class ParseException(AnalysisException):
     """SQL text cannot be parsed."""
 

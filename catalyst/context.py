@@ -32,6 +32,8 @@ class Context:
     # The functions that the session has registered, by their names in lower case.
     routines: Mapping[str, Any] = field(default_factory=dict)
     database: str = "default"
+    # What the jobs of a query are tagged with, so that its session can cancel them.
+    job_tags: tuple[str, ...] = ()
 
     @property
     def ansi(self) -> bool:

@@ -80,6 +80,29 @@ class StringType(AtomicType):
     """Unicode text, compared by code point."""
 
 
+class SizedStringType(AtomicType):
+    """Only a table's column has such a type. To a query it is a string."""
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.length})"
+
+    def simpleString(self) -> str:
+        return f"{self.typeName()}({self.length})"
+
+    jsonValue = simpleString
+
+
+class CharType(SizedStringType):
+    """Text that is padded with spaces to `length` characters."""
+
+
+class VarcharType(SizedStringType):
+    """Text of at most `length` characters."""
+
+
 class BinaryType(AtomicType):
     """Bytes."""
 
@@ -411,7 +434,9 @@ _BY_JSON_NAME = {kind.typeName(): kind for kind in _PLAIN}
 def from_json_value(value: Any) -> DataType:
     """The inverse of `DataType.jsonValue`."""
     if isinstance(value, str):
-        return _BY_JSON_NAME.get(value) or DataType.fromDDL(value)
+        from .parser.type_strings import parse_type
+
+        return _BY_JSON_NAME.get(value) or parse_type(value, lengths=True)
     nested: dict[str, Any] = {"array": ArrayType, "map": MapType, "struct": StructType}
     if value["type"] not in nested:
         raise PySparkValueError(f"The type {value['type']!r} is not supported.")
@@ -434,6 +459,25 @@ def contains(data_type: DataType, kind: type | tuple[type, ...]) -> bool:
     return isinstance(data_type, kind) or any(
         contains(inner, kind) for inner in inner_types(data_type)
     )
+
+
+def without_lengths(data_type: DataType) -> DataType:
+    """The same type, with a string for each CHAR and VARCHAR."""
+    match data_type:
+        case ArrayType(elementType=element):
+            return ArrayType(without_lengths(element), data_type.containsNull)
+        case MapType(keyType=key, valueType=value):
+            return MapType(
+                without_lengths(key), without_lengths(value), data_type.valueContainsNull
+            )
+        case StructType():
+            return StructType(
+                [
+                    StructField(f.name, without_lengths(f.dataType), f.nullable, f.metadata)
+                    for f in data_type
+                ]
+            )
+    return STRING if isinstance(data_type, SizedStringType) else data_type
 
 
 def as_nullable(data_type: DataType) -> DataType:

@@ -79,4 +79,8 @@ ARROW_BATCH_ROWS = Setting("spark.sql.execution.arrow.maxRecordsPerBatch", integ
     "The most rows that a function of pandas or Arrow data gets at once; 0 for no limit.")
 ARROW_UDFS = Setting("spark.sql.execution.pythonUDF.arrow.enabled", boolean, "true",
     "A `udf`'s result of another type is converted, or is an error. If false, it is null.")
+WAREHOUSE = Setting("spark.sql.warehouse.dir", str, "spark-warehouse",
+    "The folder or URL that holds the catalog and the managed tables.")
+STORE_ASSIGNMENT = Setting("spark.sql.storeAssignmentPolicy", choice("ANSI", "LEGACY", "STRICT"),
+    "ANSI", "The conversions that INSERT may make. `legacy` allows any cast, with ANSI off.")
 # fmt: on

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .catalog import Catalog
     from .column import Column
+    from .context import HiveContext, SQLContext
     from .dataframe import DataFrame
     from .group import GroupedData
     from .methods.missing import DataFrameNaFunctions
     from .methods.statistics import DataFrameStatFunctions
+    from .observation import Observation
     from .readwriter import DataFrameReader, DataFrameWriter
     from .row import Row
     from .session import SparkSession
+    from .table_writer import DataFrameWriterV2
     from .window import Window, WindowSpec
 
 # Names are imported when first used, so that a task that unpickles a Row loads no analyzer.
@@ -24,7 +27,11 @@ _MODULE_OF = {
     "DataFrameReader": "readwriter",
     "DataFrameStatFunctions": "methods.statistics",
     "DataFrameWriter": "readwriter",
+    "DataFrameWriterV2": "table_writer",
     "GroupedData": "group",
+    "HiveContext": "context",
+    "Observation": "observation",
+    "SQLContext": "context",
     "Row": "row",
     "SparkSession": "session",
     "Window": "window",
@@ -39,8 +46,12 @@ __all__ = [
     "DataFrameReader",
     "DataFrameStatFunctions",
     "DataFrameWriter",
+    "DataFrameWriterV2",
     "GroupedData",
+    "HiveContext",
+    "Observation",
     "Row",
+    "SQLContext",
     "SparkSession",
     "Window",
     "WindowSpec",

@@ -9,7 +9,7 @@ from ..catalyst import syntax
 from ..catalyst.errors import IllegalArgumentException, script_origin
 from ..catalyst.expressions import SubqueryKind
 from ..catalyst.parser.type_strings import parse_type
-from ..catalyst.types import DataType
+from ..catalyst.types import DataType, without_lengths
 from .literals import literal
 from .refusals import type_error, value_error, wrong_type
 from .terms import describe, name_term
@@ -289,4 +289,4 @@ ColumnOrName = Column | str
 def _data_type(given: DataType | str) -> DataType:
     if not isinstance(given, DataType | str):
         raise wrong_type("dataType", "a DataType or a string", given)
-    return parse_type(given) if isinstance(given, str) else given
+    return parse_type(given) if isinstance(given, str) else without_lengths(given)

@@ -6,73 +6,57 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ..api.storage_level import StorageLevel
-from ..catalyst import syntax
-from ..catalyst.analysis import frames
+from ..catalyst import statements, syntax
 from ..catalyst.analysis.analyzer import Analyzer
 from ..catalyst.context import Context
-from ..catalyst.errors import analysis_error
 from ..catalyst.expressions import Literal, new_column
 from ..catalyst.plans import Plan, Values
 from ..catalyst.types import STRING
 from ..configs.settings import redact
 from ..errors import SparkNoSuchElementException
 from .conf import is_fixed_at_start
-from .dataframe import DataFrame
-from .views import Finder
+from .views import Finder, with_column_names
 
 if TYPE_CHECKING:
     from .session import SparkSession
 
 
-def run(session: SparkSession, statement: syntax.Statement, given: Mapping[str, Plan]) -> Plan:
+def run(session: SparkSession, statement: statements.Statement, given: Mapping[str, Plan]) -> Plan:
     """The plan of a statement's result. `given` names the DataFrames put into its text."""
     context = session._context()
 
     def analyze(query: syntax.Query, find: Finder = context.view) -> Plan:
-        return Analyzer(_seeing(context, given, find)).query(query)
+        return Analyzer(seeing(context, given, find)).query(query)
 
-    def create(view: syntax.CreateView) -> None:
-        def named(find: Finder) -> Plan:
-            return _with_columns(context, analyze(view.query, find), view)
-
-        session._views.add((view.name,), named, replace=view.replace)
-
+    if not isinstance(statement, statements.Command):
+        return analyze(statement)
     match statement:
-        case syntax.CreateView():
-            create(statement)
-        case syntax.DropView(name, if_exists):
-            if not session.catalog._drop((name,)) and not if_exists:
-                raise session._views.not_found((name,))
-        case syntax.SetSetting(key, value):
+        case statements.CreateView() if statement.temporary or (
+            statement.mode == "replace" and session._views.get(statement.name)
+        ):
+            view = statement
+            session._views.add(
+                view.name,
+                lambda find: with_column_names(analyze(view.query, find), view),
+                replace=view.mode != "error",
+            )
+        case statements.SetSetting(key, value):
             return _strings(("key", "value"), _set(session, key, value), nullable=False)
-        case syntax.ResetSetting(key):
+        case statements.ResetSetting(key):
             _reset(session, key)
-        case syntax.CacheView(name, keep, lazy, query):
-            if query is not None:
-                create(syntax.CreateView(name, query))
-            _cache(DataFrame(session, session._views.find((name,))), keep=keep, lazy=lazy)
-        case syntax.Explain(query, mode):
+        case statements.Explain(query, mode):
             text = session._engine.explain(analyze(query), context, mode, parsed=query)
             return _strings(("plan",), [(text,)], nullable=True)
         case _:
-            return analyze(statement)
+            from .warehouse.dispatch import HANDLERS
+
+            return HANDLERS[type(statement)](session._warehouse(given), statement) or Values((), ())
     return Values((), ())
 
 
-def _seeing(context: Context, given: Mapping[str, Plan], find: Finder) -> Context:
+def seeing(context: Context, given: Mapping[str, Plan], find: Finder) -> Context:
+    """A context whose tables are some DataFrames, and those that `find` gives."""
     return dataclasses.replace(context, view=lambda parts: given.get(parts[0]) or find(parts))
-
-
-def _with_columns(context: Context, plan: Plan, view: syntax.CreateView) -> Plan:
-    names = view.columns or [column.name for column in plan.output]
-    if len(names) != len(plan.output):
-        kind = "TOO_MANY" if len(names) < len(plan.output) else "NOT_ENOUGH"
-        raise analysis_error(
-            f"CREATE_VIEW_COLUMN_ARITY_MISMATCH.{kind}_DATA_COLUMNS",
-            f"`{view.name}` names {len(names)} columns, and its query has {len(plan.output)}.",
-        )
-    return frames.rename(Analyzer(context), plan, names) if view.columns else plan
 
 
 def _set(session: SparkSession, key: str | None, value: str | None) -> list[tuple[str, str]]:
@@ -97,15 +81,6 @@ def _reset(session: SparkSession, key: str | None) -> None:
             session.conf.set(name, at_start[name])
         else:
             session.conf.unset(name)
-
-
-def _cache(frame: DataFrame, *, keep: bool, lazy: bool) -> None:
-    if not keep:
-        frame.unpersist()
-        return
-    frame.persist(StorageLevel.MEMORY_AND_DISK_DESER)
-    if not lazy:
-        frame.count()
 
 
 def _strings(names: Sequence[str], rows: Iterable[Sequence[str]], *, nullable: bool) -> Plan:

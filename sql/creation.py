@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..api.rdd import RDD
+from ..catalyst.errors import analysis_error
 from ..catalyst.parser.type_strings import parse_schema_or_type
 from ..catalyst.plans import Plan
 from ..catalyst.sources.arrow import rdd_plan, table_plan
-from ..catalyst.types import DataType, NullType, StructField, StructType, contains
+from ..catalyst.types import DataType, NullType, SizedStringType, StructField, StructType, contains
 from .convert import arrow
 from .convert.inference import infer_schema
 from .refusals import value_error, wrong_type
@@ -24,6 +25,9 @@ def plan_of(data: Any, schema: Given, ratio: float | None, verify: bool, zone: s
         schema = parse_schema_or_type(schema)
     if not isinstance(schema, DataType | list | tuple | None):
         raise wrong_type("schema", "a DataType, a string or a list of names", schema)
+    if isinstance(schema, DataType) and contains(schema, SizedStringType):
+        message = "Only a table's column can be CHAR or VARCHAR. Use StringType."
+        raise analysis_error("UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", message)
     if isinstance(data, RDD):
         return _of_rdd(data, schema, ratio, verify)
     if _is(data, "numpy", "ndarray"):

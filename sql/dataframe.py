@@ -20,6 +20,7 @@ from .methods import (
     actions,
     arranging,
     combining,
+    comparing,
     display,
     mapping,
     missing,
@@ -29,6 +30,7 @@ from .methods import (
     sampling,
     statistics,
 )
+from .observation import observe
 from .readwriter import DataFrameWriter
 from .refusals import lacking, refused, wrong_type
 from .types import Row, StructType
@@ -36,6 +38,7 @@ from .types import Row, StructType
 if TYPE_CHECKING:
     from ..api.rdd import RDD
     from .session import SparkSession
+    from .table_writer import DataFrameWriterV2
 
 Build = Callable[[Analyzer], Plan]
 
@@ -115,6 +118,12 @@ class DataFrame:
     def write(self) -> DataFrameWriter:
         """Saves the rows in files."""
         return DataFrameWriter(self)
+
+    def writeTo(self, table: str) -> DataFrameWriterV2:
+        """Saves the rows in a table."""
+        from .table_writer import DataFrameWriterV2
+
+        return DataFrameWriterV2(self, table)
 
     @property
     def writeStream(self) -> NoReturn:
@@ -260,6 +269,10 @@ class DataFrame:
     mapInArrow = mapping.mapInArrow
     asTable = mapping.asTable
 
+    observe = observe
+    sameSemantics = comparing.sameSemantics
+    semanticHash = comparing.semanticHash
+
     show = display.show
     printSchema = display.printSchema
     explain = display.explain
@@ -277,12 +290,8 @@ class DataFrame:
 
     dropDuplicatesWithinWatermark = refused("dropDuplicatesWithinWatermark", "streaming")
     withWatermark = refused("withWatermark", "streaming")
-    mergeInto = refused("mergeInto", "a persistent catalog")
-    writeTo = refused("writeTo", "a persistent catalog")
+    mergeInto = refused("mergeInto", "tables whose rows can be changed in place")
     pandas_api = refused("pandas_api", "the pandas API")
-    observe = refused("observe", "metrics of queries")
     nearestByJoin = refused("nearestByJoin", "similarity joins")
     repartitionById = refused("repartitionById", "partitioning by number")
-    sameSemantics = refused("sameSemantics", "comparing plans")
-    semanticHash = refused("semanticHash", "comparing plans")
     zip = refused("zip", "joins by position")

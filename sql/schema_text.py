@@ -8,6 +8,8 @@ from ..catalyst.types import (
     DataType,
     DecimalType,
     MapType,
+    SizedStringType,
+    StringType,
     StructField,
     StructType,
 )
@@ -53,21 +55,24 @@ def toDDL(self: StructType) -> str:
     return ",".join(_field_ddl(field, " ") for field in self)
 
 
-def _field_ddl(field: StructField, separator: str) -> str:
+def _field_ddl(field: StructField, separator: str, after_strings: str = "") -> str:
     name = field.name if field.name.isascii() and field.name.isidentifier() else quoted(field.name)
-    text = f"{name}{separator}{ddl(field.dataType)}{'' if field.nullable else ' NOT NULL'}"
+    text = f"{name}{separator}{ddl(field.dataType, after_strings)}"
+    text += "" if field.nullable else " NOT NULL"
     if comment := field.metadata.get("comment"):
         text += " COMMENT '" + comment.replace("'", "\\'") + "'"
     return text
 
 
-def ddl(kind: DataType) -> str:
+def ddl(kind: DataType, after_strings: str = "") -> str:
     """A type as text that the parser reads back."""
     match kind:
         case StructType():
-            return f"STRUCT<{', '.join(_field_ddl(field, ': ') for field in kind)}>"
+            return f"STRUCT<{', '.join(_field_ddl(field, ': ', after_strings) for field in kind)}>"
         case ArrayType():
-            return f"ARRAY<{ddl(kind.elementType)}>"
+            return f"ARRAY<{ddl(kind.elementType, after_strings)}>"
         case MapType():
-            return f"MAP<{ddl(kind.keyType)}, {ddl(kind.valueType)}>"
+            return f"MAP<{ddl(kind.keyType, after_strings)}, {ddl(kind.valueType, after_strings)}>"
+        case StringType() | SizedStringType():
+            return kind.simpleString().upper() + after_strings
     return kind.simpleString().upper()

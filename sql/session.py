@@ -6,10 +6,11 @@ import builtins
 import functools
 import threading
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
 
 from ..api.conf import SparkConf
 from ..api.context import SparkContext
+from ..api.files.paths import resolve_path
 from ..api.rdd import RDD
 from ..catalyst import plans, syntax
 from ..catalyst.analysis.analyzer import Analyzer
@@ -20,9 +21,9 @@ from ..catalyst.expressions import new_column
 from ..catalyst.parser.names import split_name
 from ..catalyst.parser.statements import parse_statement, with_variables
 from ..catalyst.types import LONG, DataType, StructType
+from ..configs.sql_table import WAREHOUSE
 from ..errors import PySparkRuntimeError
-from . import commands
-from .catalog import Catalog
+from . import tags
 from .column import value_term
 from .conf import RuntimeConfig, check_setting, is_fixed_at_start, setting_text
 from .creation import plan_of
@@ -33,9 +34,12 @@ from .refusals import lacking, refused, type_error, wrong_type
 from .views import View, Views
 
 if TYPE_CHECKING:
+    from .catalog import Catalog
     from .datasource import DataSourceRegistration
+    from .tvf import TableValuedFunction
     from .udf import UDFRegistration
     from .udtf import UDTFRegistration
+    from .warehouse.lookup import Relations, Warehouse
 
 
 class Experimental:
@@ -52,6 +56,15 @@ class Experimental:
     @extraOptimizations.setter
     def extraOptimizations(self, rules: Sequence[Any]) -> None:
         self._engine.rules[:] = rules
+
+
+class _Shared(NamedTuple):
+    """What the sessions of one SparkContext have in common."""
+
+    engine: Engine
+    global_views: dict[str, View]
+    # By their paths.
+    warehouses: dict[str, Relations]
 
 
 class _NewBuilder:
@@ -106,15 +119,17 @@ class SparkSession:
             prepare_process()
             return SparkSession(SparkContext.getOrCreate(conf), options=self._options)
 
-        enableHiveSupport = refused("enableHiveSupport", "Hive")
+        def enableHiveSupport(self) -> SparkSession.Builder:
+            """Accepted, since tables always outlive the application. There is no Hive metastore."""
+            return self.config("spark.sql.catalogImplementation", "hive")
+
         remote = refused("remote", "Spark Connect")
 
     builder = _NewBuilder()
     _driver_only = True
     _lock = threading.RLock()
     _active: ClassVar[SparkSession | None] = None
-    # The engine and the global views of the running SparkContext.
-    _shared: ClassVar[dict[SparkContext, tuple[Engine, dict[str, View]]]] = {}
+    _shared: ClassVar[dict[SparkContext, _Shared]] = {}
 
     def __init__(
         self,
@@ -128,13 +143,19 @@ class SparkSession:
         with SparkSession._lock:
             if sparkContext not in self._shared:
                 self._shared.clear()
-                self._shared[sparkContext] = Engine(sparkContext), {}
-            self._engine, global_views = self._shared[sparkContext]
+                self._shared[sparkContext] = _Shared(Engine(sparkContext), {}, {})
+            self._shared_state = self._shared[sparkContext]
+            self._engine = self._shared_state.engine
             SparkSession._active = SparkSession._running() or self
         self._routines: dict[str, Any] = {}
         self._database = "default"
-        self._views = Views(global_views, self._context)
-        self.catalog = Catalog(self)
+        self._tags = tags.Tags.new()
+        self._warehouse_path = resolve_path(self.conf._settings[WAREHOUSE])
+        self._views = Views(
+            self._shared_state.global_views,
+            self._context,
+            lambda parts, database: self._warehouse().find(parts, database),
+        )
         self.experimental = Experimental(self._engine)
 
     @staticmethod
@@ -155,8 +176,8 @@ class SparkSession:
         raise PySparkRuntimeError("[NO_ACTIVE_OR_DEFAULT_SESSION] No SparkSession is running.")
 
     def newSession(self) -> SparkSession:
-        """A session with settings and views of its own, and the same cache."""
-        return SparkSession(self._sc)
+        """A session with settings and views of its own, and the same tables and cache."""
+        return SparkSession(self._sc, options={WAREHOUSE.name: self._warehouse_path})
 
     def stop(self) -> None:
         """Stop the SparkContext, and so all its sessions."""
@@ -186,15 +207,37 @@ class SparkSession:
             self._views.find,
             routines=self._routines,
             database=self._database,
+            job_tags=self._tags.of_jobs(),
         )
 
     def _analyzer(self) -> Analyzer:
         return Analyzer(self._context())
 
+    def _warehouse(self, given: Mapping[str, plans.Plan] | None = None) -> Warehouse:
+        from .warehouse.lookup import Warehouse
+
+        return Warehouse(self, given)
+
+    @functools.cached_property
+    def catalog(self) -> Catalog:
+        """The databases, tables, views and functions."""
+        from .catalog import Catalog
+
+        return Catalog(self)
+
+    @property
+    def tvf(self) -> TableValuedFunction:
+        """The functions that give tables."""
+        from .tvf import TableValuedFunction
+
+        return TableValuedFunction(self)
+
     def sql(
         self, sqlQuery: str, args: dict[str, Any] | list[Any] | None = None, **kwargs: Any
     ) -> DataFrame:
         """Run a statement. `args` are the values of `:name` or `?`; `kwargs` fill in `{name}`."""
+        from . import commands
+
         formatter = QueryFormatter()
         text = formatter.format(sqlQuery, **kwargs) if kwargs else sqlQuery
         parameters: dict[str, syntax.Term] | list[syntax.Term] | None = None
@@ -210,7 +253,7 @@ class SparkSession:
         return DataFrame(self, commands.run(self, statement, formatter.plans))
 
     def table(self, tableName: str) -> DataFrame:
-        """The rows of a view."""
+        """The rows of a table or a view."""
         table = syntax.Table(split_name(tableName), script_origin())
         frame = DataFrame(self, self._analyzer().query(table))
         frame._view = self._views.find(table.parts)
@@ -282,8 +325,13 @@ class SparkSession:
         return DataSourceRegistration(self)
 
     addArtifact = addArtifacts = refused("addArtifact", "Spark Connect")
-    addTag = refused("addTag", "tags of a session (the SparkContext has `addJobTag`)")
-    interruptAll = refused("interruptAll", "tags of a session (the SparkContext cancels jobs)")
+    addTag = tags.addTag
+    removeTag = tags.removeTag
+    getTags = tags.getTags
+    clearTags = tags.clearTags
+    interruptAll = tags.interruptAll
+    interruptTag = tags.interruptTag
+    interruptOperation = tags.interruptOperation
 
 
 def toDF(

@@ -50,7 +50,6 @@ FIXED = _prefixed(
         "pyspark.inferNestedDictAsStruct.enabled": "false",
         "pyspark.toJSON.returnDataFrame": "false",
         "retainGroupColumns": "true",
-        "storeAssignmentPolicy": "ANSI",
         "timestampType": "TIMESTAMP_LTZ",
     }
 )
@@ -95,7 +94,6 @@ WITHOUT_EFFECT = _prefixed(
         "sources.bucketing.enabled": "true",
         "statistics.histogram.enabled": "false",
         "variable.substitute": "true",
-        "warehouse.dir": "spark-warehouse",
     }
 )
 

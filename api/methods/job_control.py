@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...errors import PySparkTypeError, PySparkValueError
@@ -52,7 +54,19 @@ def _tags(text: str | None) -> set[str]:
     return set(text.split(",")) if text else set()
 
 
-def _checked(tag: str) -> str:
+def tags_of(job: Job) -> set[str]:
+    """The tags that a job was started with."""
+    return _tags(job.properties.get(_TAGS_PROPERTY))
+
+
+def tagged(job: Job, tags: Sequence[str]) -> Job:
+    """A job with more tags."""
+    text = ",".join(sorted(tags_of(job) | set(tags)))
+    return dataclasses.replace(job, properties={**job.properties, _TAGS_PROPERTY: text})
+
+
+def checked_tag(tag: str) -> str:
+    """A tag that a list with commas can hold."""
     if not isinstance(tag, str) or not tag or "," in tag:
         raise PySparkValueError(
             f"A job tag must be text that is not empty and has no comma, not {tag!r}."
@@ -67,13 +81,13 @@ def getJobTags(self: SparkContext) -> set[str]:
 
 def addJobTag(self: SparkContext, tag: str) -> None:
     """Tag this thread's jobs."""
-    self.setLocalProperty(_TAGS_PROPERTY, ",".join(sorted(self.getJobTags() | {_checked(tag)})))
+    self.setLocalProperty(_TAGS_PROPERTY, ",".join(sorted(self.getJobTags() | {checked_tag(tag)})))
 
 
 def removeJobTag(self: SparkContext, tag: str) -> None:
     """Stop giving this thread's jobs a tag."""
     self.setLocalProperty(
-        _TAGS_PROPERTY, ",".join(sorted(self.getJobTags() - {_checked(tag)})) or None
+        _TAGS_PROPERTY, ",".join(sorted(self.getJobTags() - {checked_tag(tag)})) or None
     )
 
 
@@ -93,8 +107,8 @@ def cancelJobGroup(self: SparkContext, groupId: str) -> None:
 
 def cancelJobsWithTag(self: SparkContext, tag: str) -> None:
     """Cancel the running jobs that have a tag."""
-    reason = f"The job was cancelled for its tag {_checked(tag)}."
-    self._session.cancel(lambda job: tag in _tags(job.properties.get(_TAGS_PROPERTY)), reason)
+    reason = f"The job was cancelled for its tag {checked_tag(tag)}."
+    self._session.cancel(lambda job: tag in tags_of(job), reason)
 
 
 def cancelAllJobs(self: SparkContext) -> None:

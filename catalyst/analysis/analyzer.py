@@ -119,10 +119,14 @@ class Analyzer:
             message = "A table's name has at most a catalog and a schema before it."
             raise analysis_error("REQUIRES_SINGLE_PART_NAMESPACE", message, table.origin)
         try:
-            return relations.named(plan or self.context.view(table.parts), table.parts[-1])
+            plan = plan or self.context.view(table.parts)
         except AnalysisException as error:
             error.place = error.place or str(table.origin or "")
             raise
+        # The columns of the catalog's tables come with their catalog and their database.
+        own, name = plan.output[0].qualifier if plan.output else (), table.parts[-1]
+        is_stored = len(own) == 3 and self.context.key(name) == own[2]
+        return relations.named(plan, name, namespace=own[:2] if is_stored else table.parts[:-1])
 
     def _with_strategy(self, plan: Plan, name: str, strategies: Mapping[str, str]) -> Plan:
         strategy = strategies.get(self.context.key(name))

@@ -33,9 +33,10 @@ def named(
     columns: Sequence[str] = (),
     origin: Origin | None = None,
     written_as: type | None = None,
+    namespace: tuple[str, ...] = (),
 ) -> Plan:
     """A plan under a table's name, and perhaps with new names for its columns."""
-    qualifier = (name,) if name else ()
+    qualifier = (*namespace, name) if name else ()
     items: list[Named] = [column.changed(qualifier=qualifier) for column in plan.output]
     if columns and len(columns) != len(items):
         message = f"There are {len(items)} columns, but {len(columns)} names for them."

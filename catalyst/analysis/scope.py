@@ -27,7 +27,7 @@ class Scope:
     def find(self, name: syntax.Name) -> Expr | None:
         """A column, or a part of one. A table's name wins over a struct's."""
         parts, index = name.parts, index_of(self._plan)
-        for length in range(min(len(parts) - 1, 2), -1, -1):
+        for length in range(min(len(parts) - 1, 3), -1, -1):
             spelled, qualifier = parts[length], parts[:length]
             candidates = (*index.get(spelled.lower(), ()), *(self._hidden if length else ()))
             matches = {
@@ -120,7 +120,7 @@ class Scope:
     def unresolved(self, name: syntax.Name, aliases: Iterable[str] = ()) -> Exception:
         """The error for a name that means nothing."""
         known = [
-            c.name if len(name.parts) == 1 else ".".join((*c.qualifier, c.name))
+            c.name if len(name.parts) == 1 else ".".join((*c.qualifier[-1:], c.name))
             for c in self._plan.output
         ] + list(aliases)
         spelled = ".".join(name.parts)

@@ -23,6 +23,7 @@ from ..predicates import compare
 from ..types import BOOLEAN, INT, STRING, DataType
 from . import self_joins
 from .aggregate_calls import check_aggregates, check_filter, filtered, own_aggregates
+from .char_padding import COMPARISONS, padded_alike
 from .naming import given_name, literal_text
 from .python import python_call, routine_of
 from .scope import Scope, with_fields
@@ -293,7 +294,7 @@ class Resolver:
             return registry.invoke(at, named).changed(
                 text=f"struct({', '.join(arg.text for arg in args)})"
             ), args
-        result = registry.invoke(at, args)
+        result = registry.invoke(at, padded_alike(args) if call.name in COMPARISONS else args)
         if call.filter is not None:
             condition = self.condition(call.filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN")
             if not own_aggregates(result, args):

@@ -1,7 +1,8 @@
 """The way from an analyzed plan to its rows: optimize, plan, run."""
 
+import functools
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...actors.driver import Driver
@@ -14,6 +15,7 @@ from ...configs.units import GIB
 from ..context import Context
 from ..depth import deep_recursion
 from ..explain import explain_text
+from ..expressions import Alias
 from ..optimizer.optimizer import optimize
 from ..optimizer.row_order import in_order
 from ..optimizer.rules import Rule
@@ -21,10 +23,10 @@ from ..physical.cluster import Capacity
 from ..physical.exchanges import Exchanges
 from ..physical.operators import Fragment
 from ..physical.planner import Planner
-from ..plans import Plan
+from ..plans import Plan, Project, Scan
 from ..sources.cached import CachedTable
 from ..sources.providers import Provider
-from ..sources.source import scan_of
+from ..sources.source import Changing, scan_of
 from .stages import Stages
 
 _PRELOAD = "minispark.catalyst.execution.preload:preload"
@@ -52,6 +54,9 @@ class Engine:
         # The sources that the user has registered, by their names in lower case.
         self.providers: dict[str, Provider] = {}
         self._cached: weakref.WeakKeyDictionary[Plan, CachedTable] = weakref.WeakKeyDictionary()
+        self._waiting: weakref.WeakKeyDictionary[Plan, Callable[[], None]] = (
+            weakref.WeakKeyDictionary()
+        )
         # Slots load DuckDB while the driver analyzes the first query.
         executors, cores, _ = self._size()
         job = context._session.job(
@@ -85,16 +90,36 @@ class Engine:
         """What plans and runs the stages of one query."""
         executors, cores, memory = self._size()
         capacity = Capacity(context.settings, cores if one_core_tasks else executors, memory)
-        return Exchanges(Stages(self.context, cores), capacity, run=run)
+        return Exchanges(Stages(self.context, cores, context.job_tags), capacity, run=run)
 
     def planned(self, plan: Plan, context: Context, exchanges: Exchanges) -> Fragment:
         """The last stage of a query. With adaptive execution, the others have been run."""
+        for part in plan.walk() if self._waiting else ():
+            if action := self._waiting.pop(part, None):
+                action()
         return Planner(exchanges, self.optimized(plan, context)).last_stage()
 
     @deep_recursion()
     def optimized(self, plan: Plan, context: Context) -> Plan:
         """A plan after the rules, reading from the cache where it can."""
-        return optimize(plan, context, self.rules, self._from_cache)
+
+        @functools.cache  # A table that a query uses twice is read as it is at one moment.
+        def present(source: Changing) -> Plan:
+            return source.current(self, context)
+
+        def replace(part: Plan) -> Plan:
+            part = self._from_cache(part)
+            if not (isinstance(part, Scan) and isinstance(part.source, Changing)):
+                return part
+            rows = present(part.source)
+            return Project(tuple(map(Alias, rows.output, part.output)), rows)
+
+        return optimize(plan, context, self.rules, replace)
+
+    def before_first_run(self, plan: Plan, action: Callable[[], None]) -> None:
+        """Call something once, when a query that contains a plan is about to run."""
+        plan.keep_whole()
+        self._waiting[plan] = action
 
     def persist(self, plan: Plan, context: Context, level: StorageLevel) -> None:
         """Keep a plan's rows when they are first computed. A second call changes nothing."""
@@ -106,6 +131,12 @@ class Engine:
         """Drop a plan's kept rows."""
         if cached := self._cached.pop(plan, None):
             cached.release()
+
+    def forget(self, plan: Plan) -> None:
+        """Have a plan's kept rows computed again, and those of the plans that are made from it."""
+        for other, cached in list(self._cached.items()):
+            if plan in other.walk():
+                cached.forget()
 
     def refresh(self, path: str) -> None:
         """Have the cached plans that read files at an absolute path list and read them again."""
@@ -133,7 +164,10 @@ class Engine:
 
     def _from_cache(self, plan: Plan) -> Plan:
         cached = self._cached.get(plan) if self._cached else None
-        return scan_of(cached, plan.output) if cached else plan
+        if cached is None:
+            return plan
+        cached.follow_tables()
+        return scan_of(cached, plan.output)
 
     def _size(self) -> tuple[int, int, int]:
         """The executors and the cores that the application has or may get, and a task's memory."""

@@ -11,6 +11,7 @@ from ...api.engine.results import decode_results
 from ...api.engine.sites import call_site
 from ...api.engine.steps import OPERATOR, PARTITION
 from ...api.engine.tasks import StageTask
+from ...api.methods.job_control import tagged
 from ...api.rdd import RDD
 from ...errors import PythonException
 from ...scheduler.graph import pipelined
@@ -46,7 +47,8 @@ class MapStage(NamedTuple):
 class Stages:
     """Builds and runs the stages of one query. `cores` is how many the application has."""
 
-    def __init__(self, context: SparkContext, cores: int) -> None:
+    def __init__(self, context: SparkContext, cores: int, tags: Sequence[str] = ()) -> None:
+        self._tags = tags
         self.context = context
         self._session = context._session
         self.cores = cores
@@ -184,7 +186,7 @@ class Stages:
         )
 
     def _start(self, rdd: RDD[Any], *, wide: bool) -> Any:
-        job = self._session.job(rdd._dataset, None)
+        job = tagged(self._session.job(rdd._dataset, None), self._tags)
         if wide:
             self.widen(job.task)
         return self._session.start(job)

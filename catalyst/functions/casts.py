@@ -139,13 +139,14 @@ def adds_nulls(source: DataType, target: DataType) -> bool:
     return isinstance(source, FractionalType) and isinstance(target, IntegralType)
 
 
-def _is_allowed(source: DataType, target: DataType, mode: Mode) -> bool:
+def is_allowed(source: DataType, target: DataType, mode: Mode) -> bool:
+    """Whether there is a cast between two types."""
     if not _is_nested(source, target):
         return _rule(source, target, mode) is not None
     sources, targets = inner_types(source), inner_types(target)
     nullability = inner_nullability(source), inner_nullability(target)
     return len(sources) == len(targets) and all(
-        _is_allowed(old, new, mode)
+        is_allowed(old, new, mode)
         and (can_be_null or not (is_null or (mode is not Mode.ANSI and adds_nulls(old, new))))
         for old, new, is_null, can_be_null in zip(sources, targets, *nullability, strict=True)
     )
@@ -172,7 +173,7 @@ def _refusal(source: DataType, target: DataType, mode: Mode) -> tuple[str, str]:
         return "CAST_WITH_FUNC_SUGGESTION", " Use `date_from_unix_date`."
     if isinstance(source, DateType) and isinstance(target, NumericType):
         return "CAST_WITH_FUNC_SUGGESTION", " Use `unix_date`."
-    if mode is Mode.ANSI and _is_allowed(source, target, Mode.LEGACY):
+    if mode is Mode.ANSI and is_allowed(source, target, Mode.LEGACY):
         return "CAST_WITH_CONF_SUGGESTION", " It is allowed with spark.sql.ansi.enabled=false."
     return "CAST_WITHOUT_SUGGESTION", ""
 
@@ -193,7 +194,7 @@ def cast(
     """CAST as a user writes it, or TRY_CAST if `lenient`."""
     mode = Mode.TRY if lenient else mode_of(context)
     to = as_nullable(to) if lenient else to
-    if not _is_allowed(expr.type, to, mode):
+    if not is_allowed(expr.type, to, mode):
         condition, advice = _refusal(expr.type, to, mode)
         message = f'`{expr.text}` cannot be cast from "{type_sql(expr.type)}" to "{type_sql(to)}".'
         raise analysis_error(f"DATATYPE_MISMATCH.{condition}", message + advice, origin)

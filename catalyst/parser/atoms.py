@@ -65,9 +65,9 @@ class AtomRules(Cursor):
             return "".join(map(self._constant_text, term.args))
         raise self.refusal("IDENTIFIER() of anything but strings and their concatenation")
 
-    def data_type(self) -> types.DataType:
-        """A type."""
-        data_type, end = read_type(self.sql, self.start)
+    def data_type(self, *, lengths: bool = False) -> types.DataType:
+        """A type. `lengths` keeps CHAR and VARCHAR."""
+        data_type, end = read_type(self.sql, self.start, lengths=lengths)
         while self.start < end:
             self.take()
         if self._prev.end + 1 != end:

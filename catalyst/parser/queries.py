@@ -65,13 +65,18 @@ class QueryRules(GroupingRules):
     def query(self) -> Query:
         if not self.accept("WITH"):
             return self.with_windows(self._query_body)
+        tables, recursive = self.with_clause()
+        return With(tables, self.with_windows(self._query_body), recursive)
+
+    def with_clause(self) -> tuple[tuple[CommonTable, ...], bool]:
+        """The tables that follow WITH, and whether they are recursive."""
         start = self.start
         recursive = self.peek() not in ("AS", "(") and self.accept("RECURSIVE")
         tables = self.listed(self._common_table)
         if len({table.name.lower() for table in tables}) < len(tables):
             message = "Two tables of one WITH have the same name."
             raise self.error("DUPLICATED_CTE_NAMES", message, start)
-        return With(tables, self.with_windows(self._query_body), recursive)
+        return tables, recursive
 
     def _common_table(self) -> CommonTable:
         start, name = self.start, self.name()

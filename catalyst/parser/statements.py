@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ..depth import deep_recursion
 from ..errors import ParseException, unsupported
-from ..syntax import ResetSetting, SetSetting, Statement, Term
+from ..syntax import Query, Term
 
 if TYPE_CHECKING:
+    from ..statements import Statement
     from .commands import CommandRules
 
 T = TypeVar("T")
@@ -17,7 +18,8 @@ Parameters = Sequence[Term] | Mapping[str, Term] | None
 
 # The value of a setting is free text, which need not be made of SQL's tokens.
 _SETTING = re.compile(
-    r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+(SET|RESET)\b(?!\s+TIME\s+ZONE\b)(.*)", re.I | re.DOTALL
+    r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+(SET|RESET)\b(?!\s+(?:TIME\s+ZONE\b|CATALOG\s+[^=\s]))(.*)",
+    re.I | re.DOTALL,
 )
 _ASSIGNMENT = re.compile(r"(?:`([^`]+)`|([\w.:]+))\s*(?:=\s*(?:`([^`]*)`|(.*)))?", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(?:(\w+?):)?(\S+?)\}")
@@ -38,11 +40,16 @@ def with_variables(text: str, setting: Callable[[str], str | None]) -> str:
     return _VARIABLE.sub(value, text)
 
 
-def parse_statement(text: str, parameters: Parameters = None) -> Statement:
+def parse_statement(text: str, parameters: Parameters = None) -> "Statement":
     """A query or a command. `parameters` is a list for `?`, or a dict for `:name`."""
     if setting := _SETTING.match(text):
         return _setting(setting[1].upper() == "RESET", setting[2].strip().rstrip("; \t\n"))
     return _parse(text, lambda rules: rules.statement(), parameters)
+
+
+def parse_query(text: str) -> Query:
+    """A query that has no parameters."""
+    return _parse(text, lambda rules: rules.query())
 
 
 def parse_expression(text: str) -> Term:
@@ -81,11 +88,13 @@ def _parse(text: str, rule: "Callable[[CommandRules], T]", parameters: Parameter
     return result
 
 
-def _setting(reset: bool, text: str) -> Statement:
+def _setting(reset: bool, text: str) -> "Statement":
+    from ..statements import ResetSetting, SetSetting
+
     if not text:
         return ResetSetting() if reset else SetSetting()
     found = _ASSIGNMENT.fullmatch(text)
-    if not found and re.match(r"-v$|(VAR|VARIABLE|CATALOG|ROLE)\s", text, re.IGNORECASE):
+    if not found and re.match(r"-v$|(VAR|VARIABLE|ROLE)\s", text, re.IGNORECASE):
         raise unsupported(f"SET {text.split()[0]}")
     value = found and (found[4] if found[3] is None else found[3])
     if not found or (reset and value is not None):

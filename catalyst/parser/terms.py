@@ -48,6 +48,7 @@ _QUERY_TAILS = frozenset(
 # Any word can be an alias, but these are one only where no clause can start with them.
 _CLAUSES = (_QUERY_TAILS - {"|>"}) | frozenset(
     [
+        "INSERT",
         "SELECT",
         "FROM",
         "WHERE",
@@ -252,7 +253,7 @@ class TermRules(CallRules):
                 path += f"[{self.whole_number()}]"
                 self.expect("]")
                 continue
-            path += f"[\"{name}\"]" if "'" in name else f"['{name}']"
+            path += f'["{name}"]' if "'" in name else f"['{name}']"
         return string_literal(path), string_literal(path if name is None else name)
 
     def _primary(self) -> Term:

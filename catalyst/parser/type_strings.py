@@ -37,9 +37,9 @@ _PLAIN: dict[str, DataType] = {
 _MISSING = frozenset({"TIME", "GEOMETRY", "GEOGRAPHY"})
 
 
-def parse_type(text: str) -> DataType:
-    """The type that text such as `array<decimal(5,2)>` names."""
-    reader = _Reader(text, 0)
+def parse_type(text: str, *, lengths: bool = False) -> DataType:
+    """The type that text such as `array<decimal(5,2)>` names. `lengths` keeps CHAR and VARCHAR."""
+    reader = _Reader(text, 0, lengths)
     return reader.whole(reader.data_type)
 
 
@@ -56,14 +56,15 @@ def parse_schema_or_type(text: str) -> DataType:
     return reader.whole(reader.fields)
 
 
-def read_type(text: str, start: int) -> tuple[DataType, int]:
+def read_type(text: str, start: int, *, lengths: bool = False) -> tuple[DataType, int]:
     """The type that begins at some place in a statement, and where it ends."""
-    reader = _Reader(text, start)
+    reader = _Reader(text, start, lengths)
     return reader.data_type(), reader.end
 
 
 class _Reader:
-    def __init__(self, text: str, start: int) -> None:
+    def __init__(self, text: str, start: int, lengths: bool = False) -> None:
+        self._lengths = lengths
         self._text = text
         self._look(start)
 
@@ -116,7 +117,7 @@ class _Reader:
         if not read and self.word == "(":
             raise self._error("UNSUPPORTED_DATATYPE", f"{name} takes no size.")
         result = read(self) if read else _PLAIN[name]
-        if self.word == "COLLATE":
+        if self._accept("COLLATE") and not self._accept("UTF8_BINARY"):
             raise unsupported("collations", self._origin())
         if name == "TIMESTAMP" and self._accept("WITHOUT"):
             self._expect("TIME")
@@ -143,13 +144,13 @@ class _Reader:
             raise self._error("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", message)
         return types.DecimalType(precision, scale)
 
-    def sized_string(self) -> DataType:
+    def sized_string(self, kind: type[types.SizedStringType] = types.CharType) -> DataType:
         """Spark ignores the length everywhere but in the tables of a catalog."""
         if not self._accept("("):
             raise self._error("DATATYPE_MISSING_SIZE", "This type needs a length, or use STRING.")
-        self._size()
+        length = self._size()
         self._expect(")")
-        return types.STRING
+        return kind(length) if self._lengths else types.STRING
 
     def interval(self) -> DataType:
         for kind in (types.YearMonthIntervalType, types.DayTimeIntervalType):
@@ -208,7 +209,8 @@ class _Reader:
 
 _PARAMETERIZED: dict[str, Callable[[_Reader], DataType]] = {
     **dict.fromkeys(("DECIMAL", "DEC", "NUMERIC"), _Reader.decimal),
-    **dict.fromkeys(("CHAR", "CHARACTER", "VARCHAR"), _Reader.sized_string),
+    **dict.fromkeys(("CHAR", "CHARACTER"), _Reader.sized_string),
+    "VARCHAR": lambda reader: reader.sized_string(types.VarcharType),
     "INTERVAL": _Reader.interval,
     "ARRAY": _Reader.array,
     "MAP": _Reader.map,

@@ -12,7 +12,7 @@ from ..execution.stored_columns import encode_columns, row_count
 from ..optimizer.estimates import estimate, estimated_bytes
 from ..plans import ColumnFacts, Plan, Scan
 from .arrow import decoded
-from .source import Read, Readable
+from .source import Changing, Read, Readable, sources_in
 
 if TYPE_CHECKING:
     from ..execution.engine import Engine
@@ -28,6 +28,8 @@ class CachedTable(Readable):
         self._engine = engine
         self._plan: Plan | None = plan
         self._context = context
+        self._changing = [source for source in sources_in(plan) if isinstance(source, Changing)]
+        self._versions = [source.version() for source in self._changing]
         optimized = engine.optimized(plan, context)
         known = estimate(optimized)
         self._rows, self._bytes = known.rows, estimated_bytes(optimized)
@@ -62,6 +64,13 @@ class CachedTable(Readable):
         with self._lock:
             self.release()
             self._stored, self._filled = None, False
+
+    def follow_tables(self) -> None:
+        """Forget the rows if a table of the catalog that they come from has changed."""
+        versions = [source.version() for source in self._changing]
+        if versions != self._versions:
+            self.forget()
+            self._versions = versions
 
     def checkpoint(self, *, local: bool, eager: bool) -> None:
         """Cut the lineage, now or at the first use."""

@@ -2,21 +2,15 @@
 
 from collections.abc import Iterator
 
-from ..expressions import Has, Subquery
-from ..plans import Plan, Scan
+from ..plans import Plan
 from .file_facts import file_url
 from .file_table import FileTable
+from .source import sources_in
 
 
 def file_tables(plan: Plan) -> Iterator[FileTable]:
     """Those of its subqueries too."""
-    for node in plan.walk():
-        if isinstance(node, Scan) and isinstance(node.source, FileTable):
-            yield node.source
-        for expr in node.expressions:
-            for part in expr.walk() if expr.has(Has.SUBQUERY) else ():
-                if isinstance(part, Subquery):
-                    yield from file_tables(part.plan)
+    return (source for source in sources_in(plan) if isinstance(source, FileTable))
 
 
 def file_urls(*plans: Plan) -> list[str]:

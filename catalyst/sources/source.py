@@ -1,13 +1,15 @@
 """What a table must offer to be scanned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..expressions import Attribute, new_column
-from ..plans import ColumnFacts, Plan, Scan
+from ..context import Context
+from ..expressions import Attribute, Has, Subquery, new_column
+from ..plans import ColumnFacts, Plan, Scan, Source
 from ..types import StructType
 
 if TYPE_CHECKING:
+    from ..execution.engine import Engine
     from ..physical.exchanges import Exchanges
 
 
@@ -50,6 +52,29 @@ class Readable:
     def read(self, scan: Scan, exchanges: "Exchanges") -> Read:
         """Cut a scan into partitions."""
         raise NotImplementedError
+
+
+class Changing(Readable):
+    """A table whose rows can change. Each query reads it through the plan that it has by then."""
+
+    def current(self, engine: "Engine", context: Context) -> Plan:
+        """A plan of the present rows."""
+        raise NotImplementedError
+
+    def version(self) -> object:
+        """Something that differs once the rows do."""
+        raise NotImplementedError
+
+
+def sources_in(plan: Plan) -> Iterator[Source]:
+    """The tables that a plan reads, in its subqueries too."""
+    for node in plan.walk():
+        if isinstance(node, Scan):
+            yield node.source
+        for expr in node.expressions:
+            for part in expr.walk() if expr.has(Has.SUBQUERY) else ():
+                if isinstance(part, Subquery):
+                    yield from sources_in(part.plan)
 
 
 def scan_of(source: Readable, columns: Sequence[Attribute] | None = None) -> Scan:

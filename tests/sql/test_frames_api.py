@@ -48,7 +48,6 @@ def test_a_missing_function_is_named():
         (lambda spark: spark.read.csv("a"), "CSV"),
         (lambda spark: spark.read.format("delta").load("a"), "delta"),
         (lambda spark: spark.range(1).write.format("avro").save("a"), "avro"),
-        (lambda spark: spark.range(1).write.saveAsTable("a"), "saveAsTable"),
         (lambda spark: spark.range(1).mapInPandas(iter, "id long"), "mapInPandas"),
         (lambda spark: spark.readStream, "streaming"),
     ],

@@ -176,8 +176,8 @@ def test_long_and_deep_queries_run(session):
 @pytest.mark.parametrize(
     "text",
     [
-        "CREATE VIEW v AS SELECT 1",
-        "INSERT INTO t VALUES (1)",
+        "CREATE FUNCTION f AS 'a.B'",
+        "LOAD DATA INPATH 'a' INTO TABLE t",
         "SELECT 'a' COLLATE UTF8_LCASE",
         "SELECT mask('a', upperChar => 'b')",
         "FROM range(1) |> SET id = 2",

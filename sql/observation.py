@@ -1,0 +1,91 @@
+"""Metrics of the rows that pass some point of a query."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+from typing import TYPE_CHECKING, Any
+
+from ..catalyst import plans
+from ..catalyst.errors import IllegalArgumentException, analysis_error
+from ..catalyst.expressions import AggregateCall, Has
+from ..errors import PySparkAssertionError
+from .column import Column
+from .refusals import value_error, wrong_type
+
+if TYPE_CHECKING:
+    from .dataframe import DataFrame
+
+
+class Observation:
+    """Give it to `DataFrame.observe`, run an action, and read `get`."""
+
+    def __init__(self, name: str | None = None) -> None:
+        if not isinstance(name, str | None):
+            raise wrong_type("name", "a str", name)
+        if name == "":
+            raise IllegalArgumentException("VALUE_NOT_NON_EMPTY_STR", "The name cannot be empty.")
+        self._name = name or str(uuid.uuid4())
+        self._is_used = False
+        self._done = threading.Event()
+        self._outcome: dict[str, Any] | BaseException = {}
+
+    @property
+    def get(self) -> dict[str, Any]:
+        """The metrics by name. It waits for the first action on the observed DataFrame."""
+        if not self._is_used:
+            raise PySparkAssertionError("[NO_OBSERVE_BEFORE_GET] Call `DataFrame.observe` first.")
+        self._done.wait()
+        if isinstance(self._outcome, BaseException):
+            raise self._outcome
+        return dict(self._outcome)
+
+    def _measure(self, metrics: DataFrame) -> None:
+        try:
+            self._outcome = metrics.collect()[0].asDict()
+        except BaseException as error:
+            self._outcome = error
+            raise
+        finally:
+            self._done.set()
+
+
+def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> DataFrame:
+    """The same rows.
+
+    Their first action computes some aggregates of them too, in a pass of its own.
+    """
+    if not exprs:
+        raise value_error("CANNOT_BE_EMPTY", "`observe` needs at least one aggregate.")
+    if not all(isinstance(each, Column) for each in exprs):
+        raise wrong_type("exprs", "Columns", exprs)
+    if not isinstance(observation, Observation | str):
+        raise wrong_type("observation", "an Observation or a str", observation)
+    if isinstance(observation, Observation) and observation._is_used:
+        raise PySparkAssertionError("[REUSE_OBSERVATION] An Observation can be used only once.")
+    for each in exprs:
+        _check_metric(self, each)
+    metrics, plan = self.agg(*exprs), plans.Project(self._plan.output, self._plan)
+    if isinstance(observation, Observation):  # Only a listener could read those of a name.
+        observation._is_used = True
+        self.sparkSession._engine.before_first_run(plan, lambda: observation._measure(metrics))
+    return type(self)(self.sparkSession, plan)
+
+
+def _check_metric(frame: DataFrame, column: Column) -> None:
+    value = frame.sparkSession._analyzer().resolve(frame._plan, column._term)
+    problem = None
+    if value.has(Has.WINDOW):
+        problem = "WINDOW_EXPRESSIONS_UNSUPPORTED"
+    elif value.references and not value.has(Has.AGGREGATE):
+        problem = "NON_AGGREGATE_FUNC_ARG_IS_ATTRIBUTE"
+    elif (
+        any(isinstance(node, AggregateCall) and node.distinct for node in value.walk())
+        and "DISTINCT" in value.text
+    ):
+        problem = "AGGREGATE_EXPRESSION_WITH_DISTINCT_UNSUPPORTED"
+    if problem:
+        message = (
+            f"`{value.text}` cannot be observed: use aggregates without DISTINCT, or constants."
+        )
+        raise analysis_error(f"INVALID_OBSERVED_METRICS.{problem}", message)

@@ -1,0 +1,1 @@
+"""What the statements and the methods about databases, tables and views do."""
