@@ -179,6 +179,21 @@ class TimestampNTZType(DatetimeType):
         return "timestamp_ntz"
 
 
+class TimeType(AtomicType):
+    """A time of day, with `precision` places after the seconds."""
+
+    def __init__(self, precision: int = 6) -> None:
+        self.precision = precision
+
+    def __repr__(self) -> str:
+        return f"TimeType({self.precision})"
+
+    def simpleString(self) -> str:
+        return f"time({self.precision})"
+
+    jsonValue = simpleString
+
+
 class AnsiIntervalType(AtomicType):
     """An interval whose fields run from `startField` to `endField`."""
 
@@ -410,6 +425,7 @@ DOUBLE = DoubleType()
 DATE = DateType()
 TIMESTAMP = TimestampType()
 TIMESTAMP_NTZ = TimestampNTZType()
+TIME = TimeType()
 VARIANT = VariantType()
 
 _PLAIN = (

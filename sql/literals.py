@@ -48,6 +48,8 @@ def literal(value: Any) -> syntax.Term:
             return syntax.TypedLiteral(dt.datetime.isoformat(instant, " "), types.TIMESTAMP)
         case dt.date():
             return Literal(value, types.DATE, text=f"DATE '{value}'")
+        case dt.time():
+            return syntax.TypedLiteral(value.replace(tzinfo=None).isoformat(), types.TIME)
         case dt.timedelta():
             return _interval(value)
         case enum.Enum():

@@ -12,6 +12,7 @@ from ..catalyst.types import (
     StringType,
     StructField,
     StructType,
+    TimeType,
 )
 from .terms import quoted
 
@@ -32,7 +33,7 @@ def _branches(kind: DataType, prefix: str, depth: int) -> Iterator[str]:
             flag = _flag("valueContainsNull", kind.valueContainsNull)
             parts = [("key", kind.keyType, ""), ("value", kind.valueType, flag)]
     for name, inner, flag in parts if depth else ():
-        has_parameters = isinstance(inner, DecimalType | AnsiIntervalType)
+        has_parameters = isinstance(inner, DecimalType | TimeType | AnsiIntervalType)
         label = inner.simpleString() if has_parameters else inner.typeName()
         yield f"{prefix}-- {escaped(name)}: {label}{flag}\n"
         yield from _branches(inner, prefix + "    |", depth - 1)

@@ -24,6 +24,8 @@ from ..types import BOOLEAN, INT, STRING, DataType
 from . import self_joins
 from .aggregate_calls import check_aggregates, check_filter, filtered, own_aggregates
 from .char_padding import COMPARISONS, padded_alike
+from .collations import collated_call, collated_key, is_collated
+from .named_arguments import in_order
 from .naming import given_name, literal_text
 from .python import python_call, routine_of
 from .scope import Scope, with_fields
@@ -111,6 +113,8 @@ class Resolver:
     def sort_key(self, term: syntax.Term, value: Expr | None = None) -> SortKey:
         """A term of an ORDER BY, for `value` if that has been resolved already."""
         ordering = term if isinstance(term, syntax.Ordering) else syntax.Ordering(term)
+        if value is None and is_collated(ordering.child):
+            value = collated_key(self, ordering.child)
         value = value or self.resolve(ordering.child)
         nulls_first = ordering.ascending if ordering.nulls_first is None else ordering.nulls_first
         key = SortKey(orderable(value), ordering.ascending, nulls_first)
@@ -190,7 +194,7 @@ class Resolver:
             case syntax.Star():
                 raise analysis_error("INVALID_USAGE_OF_STAR_OR_REGEX", "`*` cannot be used here.")
             case syntax.Keyword():
-                raise unsupported("named arguments of built-in functions")
+                raise unsupported("a named argument here")
             case syntax.TableArgument():
                 raise unsupported("a TABLE argument of anything but a Python table function")
             case syntax.LambdaTerm():
@@ -222,7 +226,7 @@ class Resolver:
     def _typed_literal(self, literal: syntax.TypedLiteral) -> Expr:
         text = Literal(literal.text, STRING, text=literal.text)
         parsed = folded(cast(self.context, text, literal.type, lenient=True))
-        kind = literal.type.simpleString().upper()
+        kind = literal.type.typeName().upper()
         if constant_value(parsed, "A literal") is None:
             raise analysis_error(
                 "INVALID_TYPED_LITERAL", f"'{literal.text}' is not a valid {kind}."
@@ -232,8 +236,8 @@ class Resolver:
         return parsed.changed(text=f"{kind} '{literal_text(self.context, parsed)}'")
 
     def _function(self, call: syntax.Function) -> Expr:
-        if same_column := self._across_self_join(call):
-            return same_column
+        if special := self._across_self_join(call) or collated_call(self, call):
+            return special
         borrowed, outer = self.borrowed, self.analyzer.outer
         captured = len(outer.captured) if outer else 0
         result, args = self.invoke(call)
@@ -308,7 +312,7 @@ class Resolver:
     def _arguments(self, call: syntax.Function) -> tuple[list[Expr], list[str | None]]:
         args: list[Expr] = []
         names: list[str | None] = []
-        for term in call.args:
+        for term in in_order(call):
             if not isinstance(term, syntax.Star):
                 args.append(
                     self._open(term) if isinstance(term, syntax.LambdaTerm) else self.resolve(term)

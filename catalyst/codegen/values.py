@@ -22,6 +22,7 @@ from ..types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    TimeType,
     VariantType,
     YearMonthIntervalType,
 )
@@ -42,6 +43,7 @@ _PLAIN: dict[type, str] = {
     # DuckDB's own zone is always UTC.
     TimestampType: "TIMESTAMPTZ",
     TimestampNTZType: "TIMESTAMP",
+    TimeType: "TIME",
     # DuckDB's intervals come back wrong through Arrow.
     DayTimeIntervalType: "BIGINT",
     YearMonthIntervalType: "INTEGER",

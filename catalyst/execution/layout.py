@@ -24,6 +24,7 @@ _PLAIN = {
     t.DateType: pa.date32(),
     t.TimestampType: pa.timestamp("us", "UTC"),
     t.TimestampNTZType: pa.timestamp("us"),
+    t.TimeType: pa.time64("us"),
     t.DayTimeIntervalType: pa.int64(),
     t.YearMonthIntervalType: pa.int32(),
     t.CalendarIntervalType: pa.struct({"f0": pa.int32(), "f1": pa.int32(), "f2": pa.int64()}),

@@ -26,7 +26,7 @@ from ..types import (
 from .building import call, in_template, null_of
 from .coercion import coerce, expect, orderable
 from .constants import constant_value
-from .nested import is_nested, mismatch, packed, slots, unless_null, wrong_type
+from .nested import array_type, is_nested, mismatch, packed, slots, unless_null, wrong_type
 from .registry import Invocation, function
 
 DISTINCT = ("distinct",)
@@ -158,6 +158,17 @@ def _collect(at: Invocation, value: Expr) -> Expr:
     # Spark leaves the order of a set open. Sorted, it is the same in every run.
     elements = "list_sort({0}, 'ASC', 'NULLS FIRST')" if distinct else "{0}"
     return call(at, f"coalesce({elements}, [])", [values], values.type, nullable=False)
+
+
+@function("collect_union")
+def _collect_union(at: Invocation, array: Expr) -> Expr:
+    element = array_type(at, array).elementType
+    if contains(element, MapType):
+        raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps are equal")
+    sql = "coalesce(list_sort(list_distinct(flatten({0}))), [])"
+    return call(
+        at, sql, [gathered(array, distinct=True)], ArrayType(element, False), nullable=False
+    )
 
 
 def _listagg_text(at: Invocation, args: Sequence[Expr]) -> str:

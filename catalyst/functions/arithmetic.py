@@ -20,9 +20,11 @@ from ..types import (
     DecimalType,
     IntegralType,
     NumericType,
+    TimeType,
 )
 from . import decimals
 from .building import call, fail
+from .calendar_intervals import negate_calendar_interval
 from .coercion import coerce, expect, tightest_type, wider_without_strings
 from .numeric import EXACT, bounds, wrapped
 from .operands import decimal_types, with_strings_read, wrong_operands
@@ -42,9 +44,9 @@ _TRIED = {"try_add": "+", "try_subtract": "-", "try_multiply": "*", "try_divide"
 
 def _on_times(symbol: str, args: Sequence[Expr]) -> bool:
     kinds = (
-        (DatetimeType, AnsiIntervalType, CalendarIntervalType)
-        if symbol in "+-"
-        else AnsiIntervalType
+        AnsiIntervalType,
+        CalendarIntervalType,
+        *([DatetimeType, TimeType] if symbol in "+-" else []),
     )
     return any(isinstance(arg.type, kinds) for arg in args)
 
@@ -229,6 +231,8 @@ def _negative_text(at: Invocation, args: Sequence[Expr]) -> str:
 
 @function("negative", "minus_", text=_negative_text)
 def negative(at: Invocation, value: Expr) -> Expr:
+    if isinstance(value.type, CalendarIntervalType):
+        return negate_calendar_interval(at, value)
     value = _signed(at, value)
     compute = EXACT.minus if isinstance(value.type, DecimalType) else operator.neg
     sql = "-({0})"
@@ -246,5 +250,5 @@ def absolute(at: Invocation, value: Expr) -> Expr:
 
 @function("positive", text="(+ {0})")
 def positive(at: Invocation, value: Expr) -> Expr:
-    value = _signed(at, value)
+    value = value if isinstance(value.type, CalendarIntervalType) else _signed(at, value)
     return call(at, "{0}", (value,), value.type, exact=True, fold=lambda same: same)

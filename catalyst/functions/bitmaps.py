@@ -61,3 +61,14 @@ def _union(bitmaps: list[bytes] | None) -> bytes:
 @function("bitmap_or_agg")
 def _or(at: Invocation, bitmap: Expr) -> Expr:
     return python_call(at, _union, [gathered(expect(at, bitmap, BINARY))], BINARY, nullable=False)
+
+
+def _intersection(bitmaps: list[bytes] | None) -> bytes:
+    numbers = [int.from_bytes(bitmap[:_BYTES], "little") for bitmap in bitmaps or ()]
+    return functools.reduce(operator.and_, numbers, 2**_BITS - 1).to_bytes(_BYTES, "little")
+
+
+@function("bitmap_and_agg")
+def _and(at: Invocation, bitmap: Expr) -> Expr:
+    bitmaps = gathered(expect(at, bitmap, BINARY))
+    return python_call(at, _intersection, [bitmaps], BINARY, nullable=False)

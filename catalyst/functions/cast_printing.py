@@ -15,6 +15,7 @@ from ..types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    VariantType,
     YearMonthIntervalType,
 )
 from .numeric import java_digits
@@ -47,6 +48,8 @@ class Printer:
             case TimestampType():
                 wall = to_wall_clock(self._context, sql)
                 return f"invoke(lambda clock_: {_calendar('clock_')}, {wall})"
+            case VariantType():  # Its first line is its JSON.
+                return f"split_part({sql}, chr(10), 1)"
             case CalendarIntervalType():
                 return _calendar_interval(sql)
             case AnsiIntervalType():

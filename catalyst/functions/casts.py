@@ -37,11 +37,13 @@ from ..types import (
     StringType,
     StructField,
     StructType,
+    TimestampNTZType,
     TimestampType,
+    TimeType,
     as_nullable,
     inner_types,
 )
-from . import cast_times
+from . import cast_clocks, cast_times
 from .cast_numbers import between_numbers, fits_decimal
 from .cast_parsing import from_string
 from .cast_printing import Printer
@@ -81,6 +83,8 @@ _RULES: tuple[_Rule, ...] = (
         from_string,
     ),
     ((NumericType, BooleanType), (NumericType, BooleanType), between_numbers),
+    ((StringType, TimeType, TimestampType, TimestampNTZType), TimeType, cast_clocks.to_time),
+    (TimeType, _EXACT_NUMBERS, cast_clocks.time_to_number),
     (DatetimeType, DatetimeType, cast_times.between_datetimes),
     (NumericType, TimestampType, cast_times.number_to_timestamp),
     (TimestampType, NumericType, cast_times.timestamp_to_number),
@@ -134,6 +138,8 @@ def adds_nulls(source: DataType, target: DataType) -> bool:
         return not fits_decimal(source, target)
     if isinstance(target, TimestampType):
         return isinstance(source, FloatType | DoubleType)
+    if isinstance(source, TimeType):
+        return target in (BYTE, SHORT)
     if isinstance(source, TimestampType):
         return isinstance(target, IntegralType) and target != LONG
     return isinstance(source, FractionalType) and isinstance(target, IntegralType)
@@ -208,6 +214,10 @@ def converted(
     context: Context, expr: Expr, to: DataType, mode: Mode, origin: Origin | None = None
 ) -> Call:
     """A cast that is allowed. Its operator is `cast` only if it is DuckDB's own and cannot fail."""
+    if _crosses_variant(expr.type, to):
+        from .variant_casts import variant_cast  # It builds on the other casts.
+
+        return variant_cast(context, expr, to, mode, origin)
     casting = Casting(context, expr.type, to, mode)
     args: tuple[Expr, ...] = (spelled_out(context, expr, to),)
     if _is_nested(expr.type, to):
@@ -271,3 +281,4 @@ def _register(name: str, kind: DataType) -> None:
 for _kind in (BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, DATE, TIMESTAMP, BINARY, STRING):
     _register(_kind.simpleString(), _kind)
 _register("decimal", DecimalType())
+_register("time", TimeType())

@@ -32,6 +32,8 @@ from ..types import (
     StringType,
     StructField,
     StructType,
+    TimeType,
+    VariantType,
     contains,
     inner_types,
 )
@@ -49,6 +51,7 @@ _DEFAULTS: dict[type, DataType] = {
     IntegralType: INT,
     DecimalType: DecimalType(38, 18),
     DatetimeType: TIMESTAMP,
+    TimeType: TimeType(),
     ArrayType: ArrayType(NULL),
     MapType: MapType(NULL, NULL),
 }
@@ -124,6 +127,8 @@ def tightest_type(context: Context, left: DataType, right: DataType) -> DataType
         return _tightest_number(context, left, right)
     if isinstance(left, DatetimeType) and isinstance(right, DatetimeType):
         return TIMESTAMP if TIMESTAMP in (left, right) else TIMESTAMP_NTZ
+    if isinstance(left, TimeType) and isinstance(right, TimeType):
+        return TimeType(max(left.precision, right.precision))
     if isinstance(left, AnsiIntervalType) and isinstance(right, type(left)):
         return type(left)(
             min(left.startField, right.startField), max(left.endField, right.endField)
@@ -237,7 +242,7 @@ def _implicit_type(context: Context, source: DataType, wanted: Wanted) -> DataTy
     if wanted is DecimalType and isinstance(source, NumericType):
         return as_decimal(source)
     if wanted in _DEFAULTS:
-        reads = source == STRING and wanted in (NumericType, DecimalType, DatetimeType)
+        reads = source == STRING and wanted in (NumericType, DecimalType, DatetimeType, TimeType)
         return _DEFAULTS[wanted] if reads or source == NULL else None
     if wanted in (AtomicType, AnsiIntervalType, StructType):
         return None
@@ -287,7 +292,7 @@ def _sort_form(sql: str, kind: DataType, depth: int) -> tuple[str, DataType]:
 
 def require_ordering(expr: Expr) -> None:
     """Refuse a value that cannot be compared."""
-    if contains(expr.type, (MapType, CalendarIntervalType)):
+    if contains(expr.type, (MapType, CalendarIntervalType, VariantType)):
         message = f'`{expr.text}` is "{type_sql(expr.type)}", which cannot be compared or sorted.'
         raise mismatch("INVALID_ORDERING_TYPE", message)
 

@@ -3,7 +3,7 @@
 import calendar
 import datetime as dt
 
-from ..errors import analysis_error, unsupported
+from ..errors import analysis_error
 from ..expressions import Expr, Literal
 from ..types import (
     BOOLEAN,
@@ -21,10 +21,11 @@ from ..types import (
     CalendarIntervalType,
     DatetimeType,
     DayTimeIntervalType,
+    TimeType,
     YearMonthIntervalType,
 )
 from .building import call, fail
-from .calendar_intervals import interval_parts
+from .calendar_intervals import combine_calendar_intervals, interval_parts
 from .clocks import UNIT_MICROS, any_timestamp, clock_moved, from_micros, is_steady, on_wall_clock
 from .coercion import coerce, expect, unexpected
 from .constants import constant_value
@@ -34,6 +35,7 @@ from .patterns import WEEKDAYS
 from .registry import OWN_TEXT, Invocation, function
 from .rowwise import literal_of, null_safe
 from .time_text import DAY_US, SECOND_US
+from .times_of_day import between_times, move_time
 
 _DAYS = DayTimeIntervalType(DayTimeIntervalType.DAY)
 _TIMESTAMPS = (TIMESTAMP, TIMESTAMP_NTZ)
@@ -83,8 +85,6 @@ def _in_range(micros: int) -> int:
 
 
 def _add_calendar_interval(at: Invocation, symbol: str, start: Expr, interval: Expr) -> Expr:
-    if start.type == interval.type:
-        raise unsupported("the sum or the difference of two calendar intervals")
     months, days, micros = interval_parts(at, interval)
     if start.type == DATE and at.ansi:
         failure = fail(
@@ -105,11 +105,15 @@ def _shifted(at: Invocation, symbol: str, start: Expr, by: Expr) -> Expr:
         if not isinstance(start.type, DatetimeType):
             raise wrong_operands(Invocation(symbol, context, at.origin), start, by)
         return _add_months(at, symbol, start, by).changed(text=text)
+    if isinstance(start.type, TimeType) and isinstance(by.type, DayTimeIntervalType):
+        return move_time(at, symbol, start, by).changed(text=text)
     if start.type == DATE and by.type == _DAYS:
         days = f"extractansiintervaldays({by.text})"
         text = f"date_add({start.text}, {days if symbol == '+' else f'(- {days})'})"
         return _add_days(at, symbol, start, by, DAY_US).changed(text=text)
     if isinstance(by.type, CalendarIntervalType):
+        if start.type == by.type:
+            return combine_calendar_intervals(at, symbol, start, by).changed(text=f"({text})")
         moved = _add_calendar_interval(at, symbol, start, by)
     else:
         moved = _add_micros(at, symbol, any_timestamp(at, start), by)
@@ -178,6 +182,8 @@ def datetime_minus(at: Invocation, left: Expr, right: Expr) -> Expr:
     if isinstance(right.type, AnsiIntervalType | CalendarIntervalType):
         return _shifted(at, "-", left, right)
     text = f"({left.text} - {right.text})"
+    if isinstance(left.type, TimeType) and isinstance(right.type, TimeType):
+        return between_times(at, left, right).changed(text=text)
     if left.type in _TIMESTAMPS or right.type in _TIMESTAMPS:
         sql = "epoch_us({0}) - epoch_us({1})"
         return call(at, sql, _wall_clocks(at, left, right), DAY_TIME, exact=True).changed(text=text)

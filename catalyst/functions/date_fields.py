@@ -12,9 +12,14 @@ from ..types import (
     STRING,
     TIMESTAMP,
     AnsiIntervalType,
+    CalendarIntervalType,
+    DayTimeIntervalType,
     DecimalType,
+    TimeType,
+    YearMonthIntervalType,
 )
 from .building import call, null_of
+from .calendar_intervals import interval_parts
 from .clocks import clock_moved, floor_mod, on_wall_clock
 from .coercion import expect
 from .constants import constant_value
@@ -75,9 +80,15 @@ def date_field(at: Invocation, day: Expr) -> Expr:
     return call(at, _OF_DATE[at.name], (expect(at, day, DATE),), INT)
 
 
+def _time_field(at: Invocation, name: str, moment: Expr) -> Expr:
+    if isinstance(moment.type, TimeType):
+        return call(at, f"{name}({{0}})", (moment,), INT, nullable=True)
+    return call(at, f"{name}({{0}})", (on_wall_clock(at, moment),), INT)
+
+
 @function("hour", "minute", "second")
 def time_field(at: Invocation, moment: Expr) -> Expr:
-    return call(at, f"{at.name}({{0}})", (on_wall_clock(at, moment),), INT)
+    return _time_field(at, at.name, moment)
 
 
 @function("dayname", "monthname")
@@ -106,16 +117,26 @@ def extract(at: Invocation, field: Expr, source: Expr) -> Expr:
     if written is None:
         return null_of(DOUBLE)
     name, kind = _FIELDS.get(str(written).lower()), source.type
-    if isinstance(kind, AnsiIntervalType):
+    if isinstance(kind, CalendarIntervalType):
+        months, days, micros = interval_parts(at, source)
+        if name == "day":
+            return days
+        if name == "hour":
+            return call(at, f"{{0}} // {3600 * SECOND_US} % 24", (micros,), BYTE)
+        if name in ("year", "month"):
+            return _interval_field(at, name, months, YearMonthIntervalType())
+        if name in ("minute", "second"):
+            return _interval_field(at, name, micros, DayTimeIntervalType())
+    elif isinstance(kind, AnsiIntervalType):
         if name in kind.field_names[kind.startField : kind.endField + 1]:
             return _interval_field(at, name, source, kind)
     elif name in _EXTRACTED:
         return call(at, _EXTRACTED[name], (expect(at, source, DATE),), INT)
     elif name == "second":
-        sql = rescaled("microsecond({0})", _SECONDS)
-        return call(at, sql, (on_wall_clock(at, source),), _SECONDS, exact=True)
+        micros = _time_field(at, "microsecond", source)
+        return call(at, rescaled("{0}", _SECONDS), (micros,), _SECONDS, exact=True)
     elif name:
-        return call(at, f"{name}({{0}})", (on_wall_clock(at, source),), INT)
+        return _time_field(at, name, source)
     raise analysis_error("INVALID_EXTRACT_FIELD", f"`{source.text}` has no field `{written}`.")
 
 

@@ -1,6 +1,6 @@
 """Dates and timestamps from their fields, and from counts since 1970."""
 
-from ..errors import analysis_error, unsupported
+from ..errors import analysis_error
 from ..expressions import Expr
 from ..types import (
     DATE,
@@ -10,10 +10,10 @@ from ..types import (
     TIMESTAMP,
     TIMESTAMP_NTZ,
     DataType,
-    DatetimeType,
     DecimalType,
     IntegralType,
     NumericType,
+    TimeType,
 )
 from .building import call, fail
 from .clocks import EPOCH_DATE, floor_div
@@ -125,13 +125,16 @@ def make_timestamp(at: Invocation, first: Expr, *others: Expr) -> Expr:
     given, is_clock = (first, *others), at.name.endswith("_ntz")
     if len(given) == 1 and at.name.endswith("timestamp"):
         return coerce(at.context, expect(at, first, DATE), TIMESTAMP)
-    if len(given) in (2, 3) and isinstance(first.type, DatetimeType):
-        raise unsupported("the type TIME")
-    if len(given) not in ((6,) if is_clock else (6, 7)):
-        message = f"`{at.name}` takes {'6' if is_clock else '6 or 7'} arguments, not {len(given)}."
+    counts = (2, 6) if is_clock else (2, 3, 6, 7)
+    if len(given) not in counts:
+        message = f"`{at.name}` takes {' or '.join(map(str, counts))} arguments, not {len(given)}."
         raise analysis_error("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
-    clock = _clock_of_fields(at, given)
+    if len(given) < 6:
+        args = expect(at, first, DATE), expect(at, others[0], TimeType)
+        clock: Expr = call(at, "{0} + {1}", args, TIMESTAMP_NTZ, nullable=True)
+    else:
+        clock = _clock_of_fields(at, given)
     if is_clock:
         return clock
-    zone = given[6] if len(given) == 7 else current_timezone(at)
+    zone = given[-1] if len(given) in (3, 7) else current_timezone(at)
     return shifted(at, clock, zone, TIMESTAMP, to_clock=False)

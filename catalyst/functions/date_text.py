@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+from ..errors import IllegalArgumentException
 from ..expressions import Expr, Literal
-from ..types import DATE, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ, DataType, NumericType
+from ..types import DATE, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ, DataType, NumericType, TimeType
 from .building import call
 from .casts import cast
 from .clocks import from_micros
 from .coercion import coerce, expect, unexpected
 from .pattern_reading import plain_reading, read_timestamp
 from .pattern_writing import strftime_format, write_timestamp
+from .patterns import pieces
 from .registry import Invocation, apply, function
 from .rowwise import literal_of, row_kernel
+from .text_calls import by_row
 from .time_text import SECOND_US
 from .zones import to_wall_clock
 
@@ -33,8 +36,21 @@ def _known(pattern: Expr) -> str | None:
     return literal.value if literal else None
 
 
+def _write_time(micros: int, pattern: str) -> str:
+    if any(piece.letter not in "HhKkmsSa[]" for piece in pieces(pattern, False)):
+        message = f"The pattern `{pattern}` has fields that a time of day lacks."
+        raise IllegalArgumentException("INVALID_PARAMETER_VALUE.PATTERN", message)
+    return write_timestamp("UTC", micros, pattern)
+
+
+def _time_format(at: Invocation, time: Expr, pattern: Expr) -> Expr:
+    return by_row(at, _write_time, [call(at, "epoch_us({0})", [time], LONG), pattern], STRING)
+
+
 @function("date_format")
 def date_format(at: Invocation, moment: Expr, pattern: Expr) -> Expr:
+    if isinstance(moment.type, TimeType):
+        return _time_format(at, moment, expect(at, pattern, STRING))
     moment, pattern = expect(at, moment, TIMESTAMP), expect(at, pattern, STRING)
     zone, known = at.context.zone, _known(pattern)
     sql = "{kernel}(epoch_us({0}), {1})"

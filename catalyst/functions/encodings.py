@@ -94,6 +94,26 @@ def from_base64(at: Invocation, value: Expr) -> Expr:
     return by_row(at, _from_base64, [text_of(at, value)], BINARY)
 
 
+def _to_base32(value: bytes) -> str:
+    return base64.b32encode(value).decode()
+
+
+@function("to_base32")
+def to_base32(at: Invocation, value: Expr) -> Expr:
+    return by_row(at, _to_base32, [expect(at, value, BINARY)], STRING)
+
+
+def _from_base32(value: str) -> bytes:
+    digits = re.sub("[^A-Za-z2-7]", "", value.partition("=")[0])
+    size = len(digits) * 5 // 8
+    return base64.b32decode(digits + "A" * (-len(digits) % 8), casefold=True)[:size]
+
+
+@function("from_base32")
+def from_base32(at: Invocation, value: Expr) -> Expr:
+    return by_row(at, _from_base32, [text_of(at, value)], BINARY)
+
+
 def _bytes_or_null(value: str, style: str) -> bytes | None:
     if style == "hex":
         is_valid = re.fullmatch("[0-9a-fA-F]*", value)

@@ -18,6 +18,7 @@ from ..types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    TimeType,
 )
 from .numeric import EXACT, NARROW_PRECISION
 
@@ -27,6 +28,7 @@ SEED = 42
 _32, _64 = 2**32 - 1, 2**64 - 1
 _P1, _P2, _P3 = 0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9
 _P4, _P5 = 0x85EBCA77C2B2AE63, 0x27D4EB2F165667C5
+PRIMES = _P1, _P2, _P3, _P4, _P5
 
 
 def murmur3(data: bytes, seed: int) -> int:
@@ -94,6 +96,9 @@ def _encoded(kind: DataType, value: Any) -> bytes:
             if kind.precision <= NARROW_PRECISION:
                 return struct.pack("<q", digits)
             return digits.to_bytes(max(digits, ~digits).bit_length() // 8 + 1, "big", signed=True)
+        case TimeType():
+            seconds = (value.hour * 60 + value.minute) * 60 + value.second
+            return struct.pack("<q", seconds * 10**9 + value.microsecond * 1000)
         case LongType() | TimestampType() | TimestampNTZType() | DayTimeIntervalType():
             return struct.pack("<q", value)
     return struct.pack("<i", value)

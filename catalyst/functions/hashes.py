@@ -1,11 +1,12 @@
 """Hashes, digests and checksums, and the estimate of distinct values that is made from hashes."""
 
 import hashlib
+import hmac
 import math
 import zlib
 from typing import Any
 
-from ..errors import unsupported
+from ..errors import IllegalArgumentException, unsupported
 from ..expressions import Expr, Literal
 from ..types import (
     BINARY,
@@ -17,30 +18,27 @@ from ..types import (
     DataType,
     MapType,
     StringType,
+    VariantType,
     contains,
 )
 from .aggregates import DISTINCT, gathered
 from .building import call, kernel_call
 from .coercion import expect
 from .constants import constant_value
-from .hash_algorithms import SEED, Algorithm, hashed, murmur3, xxh64
+from .hash_algorithms import hashed, xxh64
+from .hash_columns import hash_columns
 from .nested import is_nested, mismatch
 from .python_values import python_call, python_values
 from .registry import Invocation, function
+from .text_calls import by_row, with_defaults
 
 # For each number of index bits from 4 on, the count up to which HyperLogLog++ counts linearly.
 _LINEAR_LIMITS = (
     10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120000, 350000
 )  # fmt: skip
 _FEWEST_INDEX_BITS, _MOST_INDEX_BITS = 4, 30
+_SHA_256 = Literal("SHA-256", STRING)
 _DEFAULT_DEVIATION = Literal(0.05, DOUBLE)
-
-
-def _hash_row(algorithm: Algorithm, bits: int, types: tuple[DataType, ...], *row: Any) -> int:
-    seed = SEED
-    for kind, value in zip(types, row, strict=True):
-        seed = hashed(algorithm, kind, value, seed)
-    return seed - (seed >> (bits - 1) << bits)
 
 
 @function("hash", "xxhash64")
@@ -49,8 +47,10 @@ def _hash(at: Invocation, first: Expr, *rest: Expr) -> Expr:
     types = tuple(arg.type for arg in args)
     if any(contains(kind, MapType) for kind in types):
         raise mismatch(at, "HASH_MAP_TYPE", "cannot take a map: equal maps could differ in order")
-    algorithm, kind = (murmur3, INT) if at.name == "hash" else (xxh64, LONG)
-    return python_call(at, _hash_row, args, kind, algorithm, kind.bits, types, nullable=False)
+    if any(contains(kind, VariantType) for kind in types):
+        raise mismatch(at, "HASH_VARIANT_TYPE", "cannot take a variant")
+    kind = INT if at.name == "hash" else LONG
+    return kernel_call(at, hash_columns, args, kind, constants=(kind.bits, types), nullable=False)
 
 
 def _digested(at: Invocation, data: Expr) -> Expr:
@@ -75,6 +75,26 @@ def _sha2(at: Invocation, data: Expr, bits: Expr) -> Expr:
     if isinstance(bits, Literal) and bits.value in (0, 256):
         return call(at, "sha256({0})", [_digested(at, data)], STRING, nullable=True)
     return python_call(at, _sha2_of, [expect(at, data, BINARY), bits], STRING)
+
+
+def _hmac_of(key: bytes, message: bytes, algorithm: str) -> bytes:
+    name = algorithm.lower().replace("sha-", "sha")
+    if name not in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512"):
+        problem = (
+            f"`hmac` takes MD5, SHA-1, SHA-224, SHA-256, SHA-384 or SHA-512, not '{algorithm}'."
+        )
+        raise IllegalArgumentException("INVALID_PARAMETER_VALUE.HMAC_ALGORITHM", problem)
+    if not key:
+        raise IllegalArgumentException(
+            "INVALID_PARAMETER_VALUE.HMAC_CRYPTO_ERROR", "The key is empty."
+        )
+    return hmac.digest(key, message, name)
+
+
+@function("hmac", text=with_defaults(None, None, _SHA_256.value))
+def _hmac(at: Invocation, key: Expr, message: Expr, algorithm: Expr = _SHA_256) -> Expr:
+    args = [expect(at, key, BINARY), expect(at, message, BINARY), expect(at, algorithm, STRING)]
+    return by_row(at, _hmac_of, args, BINARY, nullable=True)
 
 
 def _crc32_of(data: bytes | None) -> int | None:

@@ -7,6 +7,7 @@ from ..expressions import Expr, Literal
 from ..types import (
     INT,
     AnsiIntervalType,
+    CalendarIntervalType,
     DataType,
     DayTimeIntervalType,
     DecimalType,
@@ -15,6 +16,7 @@ from ..types import (
     YearMonthIntervalType,
 )
 from .building import call, fail
+from .calendar_intervals import SECONDS, scale_calendar_interval
 from .coercion import coerce, expect, tightest_type
 from .numeric import unscaled
 from .operands import wrong_operands
@@ -23,7 +25,6 @@ from .rowwise import literal_of, null_safe
 from .time_text import DAY_US, SECOND_US
 
 DAY_TIME, YEAR_MONTH = DayTimeIntervalType(), YearMonthIntervalType()
-SECONDS = DecimalType(18, 6)
 _OVERFLOW = "INTERVAL_ARITHMETIC_OVERFLOW"
 
 
@@ -61,6 +62,8 @@ def _rounded_quotient(top: str, bottom: str) -> str:
 
 
 def _scaled(at: Invocation, symbol: str, interval: Expr, number: Expr) -> Expr:
+    if isinstance(interval.type, CalendarIntervalType):
+        return scale_calendar_interval(at, symbol, interval, number)
     if not isinstance(interval.type, AnsiIntervalType):
         raise wrong_operands(Invocation(symbol, at.context, at.origin), interval, number)
     kind = type(interval.type)()
@@ -89,7 +92,7 @@ def _scaled(at: Invocation, symbol: str, interval: Expr, number: Expr) -> Expr:
 
 @function("interval_times_", text=OWN_TEXT)
 def interval_times(at: Invocation, left: Expr, right: Expr) -> Expr:
-    if isinstance(left.type, AnsiIntervalType):
+    if isinstance(left.type, AnsiIntervalType | CalendarIntervalType):
         return _scaled(at, "*", left, right)
     return _scaled(at, "*", right, left)
 

@@ -15,6 +15,7 @@ from ..types import (
     NullType,
     StructField,
     StructType,
+    VariantType,
     contains,
 )
 from .access import with_key
@@ -38,8 +39,8 @@ from .registry import Invocation, apply, function
 
 def checked_map(at: Invocation, key: DataType, value: DataType, with_nulls: bool) -> MapType:
     """The type of a new map."""
-    if contains(key, MapType):
-        raise mismatch(at, "INVALID_MAP_KEY_TYPE", "cannot have a map in a key")
+    if contains(key, (MapType, VariantType)):
+        raise mismatch(at, "INVALID_MAP_KEY_TYPE", "cannot have a map or a variant in a key")
     return MapType(key, value, with_nulls)
 
 

@@ -15,6 +15,7 @@ from ..types import (
     MapType,
     NullType,
     StructType,
+    VariantType,
     contains,
 )
 from .coercion import coerce, orderable, tightest_type, wider_without_strings
@@ -96,7 +97,7 @@ def shared_type(
 
 def require_comparable(at: Invocation, data_type: DataType) -> None:
     """Refuse a type whose values cannot be told equal or put in order."""
-    if contains(data_type, MapType):
+    if contains(data_type, (MapType, VariantType)):
         problem = f"cannot compare values of {data_type.simpleString().upper()}"
         raise mismatch(at, "INVALID_ORDERING_TYPE", problem)
 

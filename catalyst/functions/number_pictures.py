@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import IllegalArgumentException, analysis_error, unsupported
 from ..expressions import Expr, Literal
-from ..types import BINARY, STRING, DatetimeType, DecimalType
+from ..types import BINARY, STRING, DatetimeType, DecimalType, TimeType
 from .building import call, null_of
 from .coercion import expect
 from .constants import constant_value
@@ -75,7 +75,7 @@ def _printed(value: Decimal, text: str) -> str:
 
 @function("to_char", "to_varchar")
 def to_char(at: Invocation, value: Expr, style: Expr) -> Expr:
-    if isinstance(value.type, DatetimeType):
+    if isinstance(value.type, DatetimeType | TimeType):
         return apply(at.context, "date_format", value, style, origin=at.origin)
     text = constant_value(text_of(at, style), "The format")
     if text is None:

@@ -2,14 +2,14 @@
 
 import os
 
-from ..errors import analysis_error
-from ..expressions import Expr, Ordinal
-from ..types import DOUBLE, INT, LONG, NULL, DecimalType, IntegralType, NumericType
+from ..errors import analysis_error, unsupported
+from ..expressions import Expr, Literal, Ordinal
+from ..types import DOUBLE, INT, LONG, NULL, STRING, DecimalType, IntegralType, NumericType
 from .building import call, kernel_call
 from .coercion import coerce, expect, mismatch, unexpected, wider_without_strings
 from .constants import constant_value
 from .registry import Invocation, function
-from .xorshift import POSITION_BITS, draw_normal, draw_uniform
+from .xorshift import POSITION_BITS, draw_normal, draw_text, draw_uniform
 
 
 def _seed(at: Invocation, seed: Expr) -> int:
@@ -55,6 +55,28 @@ def uniform(at: Invocation, low: Expr, high: Expr, seed: Expr | None = None) -> 
     sql = "{1} + ({2} - {1}) * {0}"
     args = [uniform_fraction(at, seed), *(coerce(at.context, end, DOUBLE) for end in ends)]
     return call(at, f"trunc({sql})" if isinstance(kind, IntegralType) else sql, args, kind)
+
+
+@function("randstr")
+def random_text(at: Invocation, length: Expr, seed: Expr | None = None) -> Expr:
+    size = constant_value(expect(at, length, INT), "The length") or 0
+    if size < 0:
+        message = f"The length of `randstr` cannot be negative, as {size} is."
+        raise analysis_error("INVALID_PARAMETER_VALUE.LENGTH", message)
+    start = int.from_bytes(os.urandom(7)) if seed is None else _seed(at, seed)
+    if not size:
+        return Literal("", STRING)
+    return kernel_call(at, draw_text, (Ordinal(),), STRING, constants=(start, size))
+
+
+@function("uuid", text="uuid()")
+def random_uuid(at: Invocation, seed: Expr | None = None) -> Expr:
+    if seed is not None:
+        raise unsupported("`uuid` with a seed", at.origin)
+    digits = f"md5('{os.urandom(16).hex()}' || CAST({{0}} AS VARCHAR))"
+    variant = "translate(h_[17], '01234567cdef', '89ab89ab89ab')"
+    groups = f"h_[1:8], h_[9:12], '4' || h_[14:16], {variant} || h_[18:20], h_[21:32]"
+    return call(at, f"invoke(lambda h_: concat_ws('-', {groups}), {digits})", (Ordinal(),), STRING)
 
 
 @function("monotonically_increasing_id")

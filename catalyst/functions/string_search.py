@@ -1,12 +1,13 @@
 """Finding and replacing plain text in strings, and LIKE."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Sequence
 
-from ..errors import analysis_error
+from ..errors import IllegalArgumentException, analysis_error, unsupported
 from ..expressions import Expr, Literal
-from ..types import BINARY, BOOLEAN, INT, STRING
+from ..types import BINARY, BOOLEAN, DOUBLE, INT, STRING
 from .building import call, fail, in_template
 from .constants import constant_value
 from .registry import Invocation, apply, function
@@ -29,9 +30,26 @@ def contains(at: Invocation, value: Expr, part: Expr) -> Expr:
     return call(at, f"{name}({{0}}, {{1}})", args, BOOLEAN, exact=True)
 
 
+def _nth_position(value: str, part: str, start: int, occurrence: int) -> int:
+    """A negative start counts from the end, and searches backwards. Occurrences can overlap."""
+    if occurrence < 1:
+        message = f"The occurrence for `instr` must be positive, not {occurrence}."
+        raise IllegalArgumentException("INVALID_PARAMETER_VALUE.OCCURRENCE", message)
+    if not start or not part:
+        return int(start != 0)
+    places = range(start - 1, len(value)) if start > 0 else range(len(value) + start, -1, -1)
+    found = (place + 1 for place in places if value.startswith(part, place))
+    return next(itertools.islice(found, occurrence - 1, None), 0)
+
+
 @function("instr")
-def instr(at: Invocation, value: Expr, part: Expr) -> Expr:
-    return call(at, "instr({0}, {1})", [text_of(at, value), text_of(at, part)], INT)
+def instr(
+    at: Invocation, value: Expr, part: Expr, start: Expr | None = None, nth: Expr | None = None
+) -> Expr:
+    args = [text_of(at, value), text_of(at, part)]
+    if start is None:
+        return call(at, "instr({0}, {1})", args, INT)
+    return by_row(at, _nth_position, [*args, int_of(at, start), int_of(at, nth, 1)], INT)
 
 
 @function("locate", "position", text=with_defaults(None, None, "1"))
@@ -124,6 +142,29 @@ def levenshtein(at: Invocation, left: Expr, right: Expr, most: Expr | None = Non
     return call(at, sql, [distance, int_of(at, most)], INT)
 
 
+def _jaro_winkler(left: str, right: str) -> float:
+    if left == right:
+        return 1.0
+    reach = max(max(len(left), len(right)) // 2 - 1, 0)
+    taken: dict[int, str] = {}
+    for position, character in enumerate(left):
+        near = range(max(position - reach, 0), min(position + reach + 1, len(right)))
+        place = next((n for n in near if right[n] == character and n not in taken), None)
+        if place is not None:
+            taken[place] = character
+    if not (count := len(taken)):
+        return 0.0
+    swaps = sum(right[a] != right[b] for a, b in zip(taken, sorted(taken), strict=True)) / 2
+    jaro = (count / len(left) + count / len(right) + (count - swaps) / count) / 3
+    prefix = sum(left[:size] == right[:size] for size in range(1, 5))
+    return jaro + prefix * 0.1 * (1 - jaro)
+
+
+@function("jaro_winkler_similarity")
+def jaro_winkler_similarity(at: Invocation, left: Expr, right: Expr) -> Expr:
+    return by_row(at, _jaro_winkler, [text_of(at, left), text_of(at, right)], DOUBLE)
+
+
 @functools.lru_cache(maxsize=256)
 def _like_runs(pattern: str, escape: str) -> list[re.Pattern[str]]:
     """The parts between the `%` signs. Each has a fixed length, so no search has to back up."""
@@ -190,3 +231,14 @@ def like_several(at: Invocation, value: Expr, *patterns: Expr) -> Expr:
     operator = " OR " if at.name.endswith("any_") else " AND "
     sql = operator.join(f"{negation}{{{position}}}" for position in range(len(tests)))
     return call(at, sql, tests, BOOLEAN, nullable=True, exact=True)
+
+
+@function("collate")
+def collate(at: Invocation, value: Expr, name: Expr) -> Expr:
+    raise unsupported("a collation here. Use it right in a comparison, a search or ORDER BY")
+
+
+@function("collation")
+def collation(at: Invocation, value: Expr) -> Expr:
+    text_of(at, value)
+    return Literal("SYSTEM.BUILTIN.UTF8_BINARY", STRING)

@@ -7,6 +7,7 @@ becomes of each bit gives a whole block of states at once, and its powers skip a
 import bisect
 import functools
 import operator
+import string
 import struct
 import threading
 from collections.abc import Callable
@@ -19,6 +20,7 @@ _BLOCK_STEPS = 2 * _BLOCK_DOUBLES
 _MASK = 0xFFFFFFFF
 _SCRAMBLING_SEED = 0x3C074A61
 
+_ALPHABET = (string.digits + string.ascii_letters).encode()
 _lock = threading.Lock()
 
 
@@ -73,13 +75,17 @@ def _images(power: int) -> tuple[int, ...]:
     return tuple(_leap(half, image) for image in half)
 
 
-def _doubles(seed: int, block: int) -> Any:
+def _states(seed: int, block: int) -> Any:
     import numpy
 
     state = _first_state(seed)
     for power in _set_bits(block):
         state = _leap(_images(power), state)
-    states = numpy.bitwise_xor.reduce(_steps_of_bits()[_set_bits(state)]).view("int64")
+    return numpy.bitwise_xor.reduce(_steps_of_bits()[_set_bits(state)]).view("int64")
+
+
+def _doubles(seed: int, block: int) -> Any:
+    states = _states(seed, block)
     return ((states[::2] % 2**26) * 2**27 + states[1::2] % 2**27) / 2.0**53
 
 
@@ -114,7 +120,21 @@ def _uniform_run(seed: int, position: int) -> tuple[int, Any]:
     return block * _BLOCK_DOUBLES, _doubles(seed, block)
 
 
-def _draw(run_at: Callable[[int, int], tuple[int, Any]], seed: int, ordinals: Any) -> Any:
+def _text_run(length: int, seed: int, position: int) -> tuple[int, Any]:
+    """Each character takes one step."""
+    import numpy
+
+    block, skipped = divmod(position * length, _BLOCK_STEPS)
+    blocks = range(block, block + (skipped + length) // _BLOCK_STEPS + 1)
+    states = numpy.concatenate([_states(seed, each) for each in blocks])[skipped:]
+    picks = abs(states.astype("int32").astype("int64")) % len(_ALPHABET)
+    characters = numpy.frombuffer(_ALPHABET, "uint8")[picks[: len(picks) // length * length]]
+    return position, characters.view(f"S{length}")
+
+
+def _draw(
+    run_at: Callable[[int, int], tuple[int, Any]], seed: int, ordinals: Any, kind: str = "f8"
+) -> Any:
     """`run_at` gives a stretch of a partition's numbers that covers a position, and its start."""
     import numpy
     import pyarrow
@@ -122,7 +142,7 @@ def _draw(run_at: Callable[[int, int], tuple[int, Any]], seed: int, ordinals: An
     chunks = getattr(ordinals, "chunks", [ordinals])
     wanted = numpy.concatenate([numpy.from_dlpack(chunk) for chunk in chunks])
     order = numpy.argsort(wanted, kind="stable")
-    wanted, drawn, done = wanted[order], numpy.empty(len(wanted)), 0
+    wanted, drawn, done = wanted[order], numpy.empty(len(wanted), kind), 0
     while done < len(wanted):
         partition, position = divmod(int(wanted[done]), 2**POSITION_BITS)
         start, run = run_at(seed + partition, position)
@@ -130,9 +150,8 @@ def _draw(run_at: Callable[[int, int], tuple[int, Any]], seed: int, ordinals: An
         end = int(numpy.searchsorted(wanted, start + len(run)))
         drawn[order[done:end]] = run[wanted[done:end] - start]
         done = end
-    return pyarrow.Array.from_buffers(
-        pyarrow.float64(), len(drawn), [None, pyarrow.py_buffer(drawn)]
-    )
+    layout = pyarrow.float64() if kind == "f8" else pyarrow.binary(drawn.itemsize)
+    return pyarrow.Array.from_buffers(layout, len(drawn), [None, pyarrow.py_buffer(drawn)])
 
 
 def draw_uniform(seed: int, ordinals: Any) -> Any:
@@ -143,3 +162,9 @@ def draw_uniform(seed: int, ordinals: Any) -> Any:
 def draw_normal(seed: int, ordinals: Any) -> Any:
     """A kernel: a standard normal number for each row."""
     return _draw(_normal_run, seed, ordinals)
+
+
+def draw_text(seed: int, length: int, ordinals: Any) -> Any:
+    """A kernel: some letters and digits for each row."""
+    texts = _draw(functools.partial(_text_run, length), seed, ordinals, f"S{length}")
+    return texts.cast("binary").cast("string")

@@ -14,6 +14,7 @@ from .type_strings import read_type
 
 _DATETIMES = {
     "DATE": types.DATE,
+    "TIME": types.TIME,
     "TIMESTAMP": types.TIMESTAMP,
     "TIMESTAMP_LTZ": types.TIMESTAMP,
     "TIMESTAMP_NTZ": types.TIMESTAMP_NTZ,
@@ -124,8 +125,6 @@ class AtomRules(Cursor):
             return TypedLiteral(text, _DATETIMES[word], self.span(start))
         if word == "X":
             return binary_literal(text)
-        if word == "TIME":
-            raise self.refusal("the type TIME")
         message = f"There are no literals of the type {word}."
         raise self.error("UNSUPPORTED_TYPED_LITERAL", message, start)
 

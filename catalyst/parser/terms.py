@@ -236,7 +236,8 @@ class TermRules(CallRules):
             elif self.accept(":"):
                 term = Function(":", (term, *self._variant_path()), self.span(start))
             else:
-                raise self.refusal("collations")
+                self.expect("COLLATE")
+                term = Function("collate", (term, string_literal(self.name())), self.span(start))
         return term
 
     def _variant_path(self) -> tuple[Literal, Literal]:

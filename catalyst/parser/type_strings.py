@@ -34,7 +34,7 @@ _PLAIN: dict[str, DataType] = {
     )
     for name in names.split()
 }
-_MISSING = frozenset({"TIME", "GEOMETRY", "GEOGRAPHY"})
+_MISSING = frozenset({"GEOMETRY", "GEOGRAPHY"})
 
 
 def parse_type(text: str, *, lengths: bool = False) -> DataType:
@@ -144,6 +144,18 @@ class _Reader:
             raise self._error("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", message)
         return types.DecimalType(precision, scale)
 
+    def time(self) -> DataType:
+        precision = types.TIME.precision
+        if self._accept("("):
+            precision = self._size()
+            self._expect(")")
+        if precision > types.TIME.precision:
+            raise unsupported("a TIME that is finer than microseconds", self._origin())
+        if self._accept("WITHOUT"):
+            self._expect("TIME")
+            self._expect("ZONE")
+        return types.TimeType(precision)
+
     def sized_string(self, kind: type[types.SizedStringType] = types.CharType) -> DataType:
         """Spark ignores the length everywhere but in the tables of a catalog."""
         if not self._accept("("):
@@ -211,6 +223,7 @@ _PARAMETERIZED: dict[str, Callable[[_Reader], DataType]] = {
     **dict.fromkeys(("DECIMAL", "DEC", "NUMERIC"), _Reader.decimal),
     **dict.fromkeys(("CHAR", "CHARACTER"), _Reader.sized_string),
     "VARCHAR": lambda reader: reader.sized_string(types.VarcharType),
+    "TIME": _Reader.time,
     "INTERVAL": _Reader.interval,
     "ARRAY": _Reader.array,
     "MAP": _Reader.map,

@@ -29,12 +29,14 @@ _ATOMIC: dict[str, DataType] = {
     "binary": types.BINARY,
     "date32[day]": types.DATE,
     "timestamp[us]": types.TIMESTAMP_NTZ,
+    "time64[ns]": types.TIME,
     "duration[us]": types.DayTimeIntervalType(),
 }
 _ALIASES = {type(kind): name for name, kind in _ATOMIC.items()}
 # By how Arrow's names start, for its types that fit into one of Spark's.
 _WIDENED: dict[tuple[str, ...], DataType] = {
     ("timestamp",): types.TIMESTAMP,
+    ("time32", "time64"): types.TIME,
     ("uint",): types.LONG,
     ("halffloat",): types.FLOAT,
     ("large_string", "string_view"): types.STRING,

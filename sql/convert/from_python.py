@@ -44,6 +44,7 @@ _ACCEPTED: dict[type, type | tuple[type, ...]] = {
     types.VariantType: VariantVal,
     types.DateType: dt.date,
     types.DatetimeType: dt.datetime,
+    types.TimeType: dt.time,
     types.DayTimeIntervalType: dt.timedelta,
     types.ArrayType: (list, tuple, array.array),
     types.MapType: dict,
@@ -208,6 +209,9 @@ def _atomic_buffers(values: list[Any], kind: DataType, name: str, has_nulls: boo
             return [array.array("i", [day.toordinal() - 719163 if day else 0 for day in values])]
         case types.DatetimeType():
             return [array.array("q", _timestamps(values, kind))]
+        case types.TimeType():
+            clocks = [dt.datetime.combine(dt.date.min, each or dt.time(), None) for each in values]
+            return [array.array("q", [(each - dt.datetime.min) // _MICROSECOND for each in clocks])]
         case types.DayTimeIntervalType():
             return [array.array("q", [span // _MICROSECOND if span else 0 for span in values])]
         case types.IntegralType():

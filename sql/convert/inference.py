@@ -23,6 +23,7 @@ ATOMIC: dict[type, DataType] = {
     VariantVal: types.VARIANT,
     dt.date: types.DATE,
     dt.datetime: types.TIMESTAMP,
+    dt.time: types.TIME,
     dt.timedelta: types.DayTimeIntervalType(),
 }
 _BY_TYPECODE = {
@@ -97,9 +98,7 @@ def _type_of(values: list[Any], path: str) -> DataType:
     ]
     if not odd:
         return _struct_of(present, f"{path}.")
-    if len(classes) > 1 and all(
-        type(each) in ATOMIC or type(each) in (list, dict) for each in odd
-    ):
+    if len(classes) > 1 and all(type(each) in ATOMIC or type(each) in (list, dict) for each in odd):
         raise _clash(path, [kind.__name__ for kind in classes])
     message = f"`{path}` has a {type(odd[0]).__name__}, for which there is no type."
     raise type_error("CANNOT_INFER_TYPE_FOR_FIELD", message)

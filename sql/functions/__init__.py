@@ -21,8 +21,12 @@ from .numbers import *
 from .patterns import *
 from .python import *
 from .ranks import *
+from .sketches import *
 from .strings import *
+from .times import *
 from .variants import *
+from .vectors import *
+from .xpaths import *
 
 if not TYPE_CHECKING:
     _FAMILIES = f"{__name__}."

@@ -1,5 +1,6 @@
 """Functions of groups of rows. Most leave out NULLs."""
 
+import os
 from collections.abc import Sequence
 
 from ..column import Column, ColumnOrName
@@ -344,3 +345,34 @@ def bitmap_construct_agg(col: ColumnOrName) -> Column:
 def bitmap_or_agg(col: ColumnOrName) -> Column:
     """The bits that any bitmap has."""
     return call("bitmap_or_agg", col)
+
+
+def histogram_numeric(col: ColumnOrName, nBins: Column) -> Column:
+    """The centers and the heights of the bins of an approximate histogram."""
+    return call("histogram_numeric", col, lit(nBins))
+
+
+def bitmap_and_agg(col: ColumnOrName) -> Column:
+    """The bits that all bitmaps have."""
+    return call("bitmap_and_agg", col)
+
+
+def collect_union(col: ColumnOrName) -> Column:
+    """The different elements of a group's arrays."""
+    return call("collect_union", col)
+
+
+def count_min_sketch(
+    col: ColumnOrName,
+    eps: Column | float,
+    confidence: Column | float,
+    seed: Column | int | None = None,
+) -> Column:
+    """The bytes of a sketch of how often each value occurs."""
+    return call(
+        "count_min_sketch",
+        col,
+        lit(eps),
+        lit(confidence),
+        lit(int.from_bytes(os.urandom(7)) if seed is None else seed),
+    )

@@ -456,3 +456,8 @@ def window_time(windowColumn: ColumnOrName) -> Column:
 def year(col: ColumnOrName) -> Column:
     """The year."""
     return call("year", col)
+
+
+def time_bucket(bucket_size: Column, ts: ColumnOrName, origin: Column | None = None) -> Column:
+    """The start of the span of some length that a timestamp is in."""
+    return call("time_bucket", bucket_size, ts, origin)

@@ -3,6 +3,7 @@
 from ..column import Column, ColumnOrName
 from .arguments import (
     call,
+    optional,
 )
 
 
@@ -49,3 +50,28 @@ def input_file_block_start() -> Column:
 def input_file_block_length() -> Column:
     """The size of the part of a file that the row was read from, or -1."""
     return call("input_file_block_length")
+
+
+def current_user() -> Column:
+    """The user who runs the driver."""
+    return call("current_user")
+
+
+def session_user() -> Column:
+    """The user who runs the driver."""
+    return call("session_user")
+
+
+def user() -> Column:
+    """The user who runs the driver."""
+    return call("user")
+
+
+def version() -> Column:
+    """The release of Spark whose answers minispark gives."""
+    return call("version")
+
+
+def uuid(seed: Column | int | None = None) -> Column:
+    """A random UUID, as text."""
+    return call("uuid", optional(seed))

@@ -3,6 +3,7 @@
 from ..column import Column, ColumnOrName
 from .arguments import (
     call,
+    with_defaults,
 )
 from .basics import lit
 
@@ -40,3 +41,45 @@ def sha1(col: ColumnOrName) -> Column:
 def sha2(col: ColumnOrName, numBits: int) -> Column:
     """A SHA-2 digest, in hexadecimal."""
     return call("sha2", col, lit(numBits))
+
+
+def aes_encrypt(
+    input: ColumnOrName,
+    key: ColumnOrName,
+    mode: ColumnOrName | None = None,
+    padding: ColumnOrName | None = None,
+    iv: ColumnOrName | None = None,
+    aad: ColumnOrName | None = None,
+) -> Column:
+    """Bytes encrypted with AES, in the mode GCM, CBC or ECB."""
+    rest = with_defaults((mode, "GCM"), (padding, "DEFAULT"), (iv, ""), (aad, ""))
+    return call("aes_encrypt", input, key, *rest)
+
+
+def aes_decrypt(
+    input: ColumnOrName,
+    key: ColumnOrName,
+    mode: ColumnOrName | None = None,
+    padding: ColumnOrName | None = None,
+    aad: ColumnOrName | None = None,
+) -> Column:
+    """The bytes that `aes_encrypt` was given."""
+    rest = with_defaults((mode, "GCM"), (padding, "DEFAULT"), (aad, ""))
+    return call("aes_decrypt", input, key, *rest)
+
+
+def try_aes_decrypt(
+    input: ColumnOrName,
+    key: ColumnOrName,
+    mode: ColumnOrName | None = None,
+    padding: ColumnOrName | None = None,
+    aad: ColumnOrName | None = None,
+) -> Column:
+    """`aes_decrypt`, with NULL where that fails."""
+    rest = with_defaults((mode, "GCM"), (padding, "DEFAULT"), (aad, ""))
+    return call("try_aes_decrypt", input, key, *rest)
+
+
+def hmac(key: ColumnOrName, message: ColumnOrName, algorithm: ColumnOrName | None = None) -> Column:
+    """The keyed digest of a message, by default with SHA-256."""
+    return call("hmac", key, message, algorithm)

@@ -364,3 +364,4 @@ toDegrees = degrees
 
 
 toRadians = radians
+random = rand

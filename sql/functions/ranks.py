@@ -52,3 +52,8 @@ def rank() -> Column:
 def row_number() -> Column:
     """The position of the row, counted from 1."""
     return call("row_number")
+
+
+def counter_diff(value: ColumnOrName, startTime: ColumnOrName | None = None) -> Column:
+    """How much a counter has grown since the row before, or NULL after a reset."""
+    return call("counter_diff", value, startTime)

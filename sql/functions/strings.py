@@ -330,3 +330,45 @@ def mask(
         col,
         *with_defaults((upperChar, "X"), (lowerChar, "x"), (digitChar, "n"), (otherChar, None)),
     )
+
+
+def chr(n: ColumnOrName) -> Column:
+    """The character with a code below 256."""
+    return call("chr", n)
+
+
+def to_base32(col: ColumnOrName) -> Column:
+    """Bytes as Base32 text."""
+    return call("to_base32", col)
+
+
+def from_base32(col: ColumnOrName) -> Column:
+    """The bytes that Base32 text spells."""
+    return call("from_base32", col)
+
+
+def jaro_winkler_similarity(left: ColumnOrName, right: ColumnOrName) -> Column:
+    """How alike two texts are, from 0 to 1."""
+    return call("jaro_winkler_similarity", left, right)
+
+
+def randstr(length: Column | int, seed: Column | int | None = None) -> Column:
+    """Random letters and digits."""
+    return call("randstr", lit(length), optional(seed))
+
+
+def sentences(
+    string: ColumnOrName, language: ColumnOrName | None = None, country: ColumnOrName | None = None
+) -> Column:
+    """The words of each sentence."""
+    return call("sentences", string, *with_defaults((language, ""), (country, "")))
+
+
+def collate(col: ColumnOrName, collation: str) -> Column:
+    """The text under a collation, to be compared, searched or sorted at once."""
+    return call("collate", col, lit(collation))
+
+
+def collation(col: ColumnOrName) -> Column:
+    """The name of the text's collation."""
+    return call("collation", col)
