@@ -19,6 +19,7 @@ from ..types import (
     SHORT,
     STRING,
     TIMESTAMP,
+    VARIANT,
     AnsiIntervalType,
     ArrayType,
     BinaryType,
@@ -145,8 +146,16 @@ def adds_nulls(source: DataType, target: DataType) -> bool:
     return isinstance(source, FractionalType) and isinstance(target, IntegralType)
 
 
+def _crosses_variant(source: DataType, target: DataType) -> bool:
+    return VARIANT in (source, target) and source not in (target, NullType())
+
+
 def is_allowed(source: DataType, target: DataType, mode: Mode) -> bool:
     """Whether there is a cast between two types."""
+    if _crosses_variant(source, target):
+        from .variant_casts import is_variant_cast
+
+        return is_variant_cast(source, target)
     if not _is_nested(source, target):
         return _rule(source, target, mode) is not None
     sources, targets = inner_types(source), inner_types(target)
