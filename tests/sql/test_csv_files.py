@@ -143,6 +143,17 @@ def test_a_decimal_comma_is_never_dropped(read):
     ]
 
 
+def test_a_number_that_could_mean_two_things_is_not_guessed(read):
+    text = "price;count\n19,99;12.000\n5,5;3\n"
+    assert rows_of(read(text, inferSchema=True)) == [("19,99", "12.000"), ("5,5", "3")]
+    assert "'12.000' in the column `b`" in error_of(read, text, schema="a STRING, b DOUBLE")
+    assert rows_of(read("a;b\n19.99;12.000\n", inferSchema=True)) == [(19.99, 12.0)]
+
+
+def test_a_spreadsheets_day_number_is_not_taken_for_a_year(read):
+    assert "'45296' in the column `day`" in error_of(read, "day\n45296\n", schema="day DATE")
+
+
 def test_inference_sees_a_late_value_in_any_task(spark, read):
     spark.conf.set("spark.sql.files.maxPartitionBytes", "100k")
     text = "a,b,c,d\n" + "1,1,2024-01-05,true\n" * 20_000 + "3000000000,.5,2024-01-05 10:00:00,no\n"
@@ -161,7 +172,8 @@ def test_a_compressed_file_is_read(spark, tmp_path):
         {},
         {"escape": '"', "lineSep": "\r\n", "multiLine": True},
         {"sep": "||", "quoteAll": True, "compression": "gzip"},
-        {"sep": "\t", "encoding": "UTF-16", "nullValue": "NULL"},
+        {"sep": "\t", "encoding": "UTF-16"},
+        {"nullValue": "NULL"},
     ],
     ids=str,
 )

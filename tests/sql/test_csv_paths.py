@@ -57,7 +57,7 @@ def test_a_block_that_arrow_cuts_has_the_exact_parsers_fields(given_options):
     @given(ROWS, st.booleans())
     def check(rows, skips_empty):
         end = dialect.line_end or "\n"
-        block = blocks.Block("".join(dialect.separator.join(r) + end for r in rows).encode(), None)
+        block = blocks.Block("".join(dialect.separator.join(r) + end for r in rows).encode(), 0, None)
         cutter = Cutter(dialect, range(2), 2, skips_empty)
         if quick := cutter.quickly(block):
             taken.append(block)
@@ -88,7 +88,7 @@ def test_arrow_and_duckdb_read_a_value_as_the_rules_do(kind, monkeypatch):
     @settings(max_examples=int(os.environ.get("EXAMPLES", "60")))
     @given(st.lists(texts, min_size=1, max_size=2), st.sampled_from(["UTC", "America/New_York"]))
     def check(values, zone):
-        given_to = strings(values), kind, options_of(timezone=zone).spelling, ","
+        given_to = strings(values), kind, options_of(timezone=zone).spelling
         quick = columns.converted(*given_to)
         with monkeypatch.context() as patch:
             patch.setattr(columns, "plain_values", lambda *_: None)

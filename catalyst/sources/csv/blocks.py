@@ -1,5 +1,7 @@
 """Blocks of whole records, from any split of a file whose quoted values may span lines."""
 
+import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,7 +10,7 @@ from .grammar import grammar_of
 from .header import Head
 from .options import Dialect
 from .quick import well_formed_escape
-from .text import FileText, malformed
+from .text import MAX_RECORD_BYTES, FileText, malformed
 
 # Without multiLine, this is how far a reader looks for the other quote of a pair.
 MAX_QUOTED_BYTES = 4 << 20
@@ -18,40 +20,46 @@ _PIECE_BYTES = 128 << 10
 
 class Block(NamedTuple):
     data: bytes
-    # Names the line that is some lines after one at an offset in the data.
+    # Where it is in its split's text; and what names a line, some lines after such an offset.
+    offset: int
     place: Callable[[int, int], str]
 
 
 def record_blocks(text: FileText, head: Head, split: FileSplit) -> Iterator[Block]:
     """The records that start in a split."""
-    return iter(_SplitRecords(text, head, split))
+    data = _Data(text, head)
+    start, end, size = data.past_head(split.start), data.past_head(split.end), text.file.size
+    if start == end or head.first is None:
+        return
+    offset, blocks = 0 if start else head.size, data.lines(start, end)
+    if start and data.is_in_quotes(start):
+        # The first lines end a record of an earlier split.
+        for block in blocks:
+            rest = _rest_of_record(block, head.dialect)
+            offset += len(block if rest is None else rest)
+            if rest is not None:
+                blocks = itertools.chain([block[len(rest) :]], blocks)
+                break
+    later = text.lines(end, size, _PIECE_BYTES) if end < size else ()
+    joiner = _Joiner(head.dialect, offset, functools.partial(text.place, start))
+    yield from joiner.whole_records(blocks, later)
 
 
 def smaller_blocks(block: Block, dialect: Dialect) -> Iterator[Block]:
     """The same records in pieces, so that an odd one slows only its neighbours."""
     data, line_end = block.data, (dialect.line_end or "\n").encode()
-
-    def lines() -> Iterator[bytes]:
-        start = 0
-        while start < len(data):
-            cut = data.find(line_end, start + _PIECE_BYTES) if len(line_end) == 1 else -1
-            end = cut + 1 or len(data)
-            yield data[start:end]
-            start = end
-
-    offset = 0
-    for piece in _whole_records(lines(), iter(()), dialect):
-        yield Block(piece, lambda at, lines, base=offset: block.place(base + at, lines))  # type: ignore[misc]
-        offset += len(piece)
-
-
-class _TooLongError(Exception):
-    """A quote has been open for too long."""
+    cuts = [0]
+    while len(line_end) == 1 and (cut := data.find(line_end, cuts[-1] + _PIECE_BYTES) + 1):
+        cuts.append(cut)
+    pieces = (data[start:end] for start, end in itertools.pairwise([*cuts, len(data)]))
+    joiner = _Joiner(dialect, block.offset, block.place)
+    joiner.limit = MAX_RECORD_BYTES
+    return joiner.whole_records(pieces, ())
 
 
 def _ends_in_quotes(lines: bytes, dialect: Dialect, *, starts_in_quotes: bool = False) -> bool:
-    last = lines.rfind(dialect.quote.encode()) if dialect.quote else -1
-    if last < 0:
+    last = lines.rfind(dialect.quote.encode())
+    if last < 0 or not dialect.quote or dialect.multi_line is False:
         return starts_in_quotes
     grammar = grammar_of(dialect)
     if dialect.line_end is None and len(lines) > _NEAR_BYTES:
@@ -72,113 +80,89 @@ def _rest_of_record(lines: bytes, dialect: Dialect) -> bytes | None:
     return None if rest is None else rest.encode()
 
 
-def _whole_records(
-    blocks: Iterable[bytes], later: Iterator[bytes], dialect: Dialect, limit: float = float("inf")
-) -> Iterator[bytes]:
-    """Blocks of lines, cut only between records. The last record may end in the `later` ones."""
-    if dialect.multi_line is False:
-        yield from blocks
-        return
-    held: list[bytes] = []
+class _Joiner:
+    """Holds back a block of lines that ends in quotes, until its last record is whole."""
 
-    def hold(lines: bytes) -> bytes | None:
-        """Adds what belongs to the open record, and gives the rest if that has ended."""
-        rest = _rest_of_record(lines, dialect)
-        held.append(lines if rest is None else rest)
-        if rest is None and sum(map(len, held[1:])) > limit:
-            raise _TooLongError(held[0])
+    def __init__(self, dialect: Dialect, offset: int, place: Callable[[int, int], str]) -> None:
+        self._dialect, self._offset, self._place = dialect, offset, place
+        self._held: list[bytes] = []
+        self.limit = MAX_RECORD_BYTES if dialect.multi_line else MAX_QUOTED_BYTES
+
+    def whole_records(self, blocks: Iterable[bytes], later: Iterable[bytes]) -> Iterator[Block]:
+        """The last record may end in the `later` lines."""
+        for block in blocks:
+            lines = self._continued(block) if self._held else block
+            if lines is None:
+                continue
+            if self._held:
+                yield self._released()
+            if lines:
+                self._held.append(lines)
+                if not _ends_in_quotes(lines, self._dialect):
+                    yield self._released()
+        if self._held:
+            any(self._continued(block) is not None for block in later)
+            # Later splits look no further back than the limit for this record's start.
+            self._check_length()
+            yield self._released()
+
+    def _continued(self, lines: bytes) -> bytes | None:
+        """Holds what belongs to the open record. Gives the other lines if it has ended."""
+        rest = _rest_of_record(lines, self._dialect)
+        self._held.append(lines if rest is None else rest)
+        if sum(map(len, self._held[1:])) > self.limit:
+            self._check_length()
         return None if rest is None else lines[len(rest) :]
 
-    for block in blocks:
-        lines = hold(block) if held else block
-        if lines is None:
-            continue
-        if held:
-            yield b"".join(held)
-            held.clear()
-        if _ends_in_quotes(lines, dialect):
-            held.append(lines)
-        elif lines:
-            yield lines
-    if held:
-        next((block for block in later if hold(block) is not None), None)
-        yield b"".join(held)
+    def _released(self) -> Block:
+        block = Block(b"".join(self._held), self._offset, self._place)
+        self._held.clear()
+        self._offset += len(block.data)
+        return block
 
-
-class _SplitRecords:
-    def __init__(self, text: FileText, head: Head, split: FileSplit) -> None:
-        self._text, self._head, self._dialect = text, head, head.dialect
-        self._start, self._end = self._past_head(split.start), self._past_head(split.end)
-
-    def __iter__(self) -> Iterator[Block]:
-        start, size = self._start, self._text.file.size
-        if start == self._end or self._head.first is None:
+    def _check_length(self) -> None:
+        if (size := sum(map(len, self._held))) <= self.limit:
             return
-        offset = 0 if start else self._head.size
-        blocks = self._lines(start, self._end)
-        if start and self._is_in_quotes(start):
-            # The first lines end a record of an earlier split.
-            for block in blocks:
-                rest = _rest_of_record(block, self._dialect)
-                offset += len(block if rest is None else rest)
-                if rest is not None:
-                    blocks = _joined(block[len(rest) :], blocks)
-                    break
-        later = self._later_lines() if self._end < size else iter(())
-        limit = float("inf") if self._dialect.multi_line else MAX_QUOTED_BYTES
-        try:
-            for data in _whole_records(blocks, later, self._dialect, limit):
-                yield Block(data, lambda at, lines, base=offset: self._place(base + at, lines))  # type: ignore[misc]
-                offset += len(data)
-        except _TooLongError as error:
+        start = len(grammar_of(self._dialect).closed_records(self._held[0].decode()).encode())
+        if size - start > self.limit:
+            longer = "" if self._dialect.multi_line else ", or multiLine=true for longer values"
             raise malformed(
-                self._place(offset + self._last_quote(error.args), 0),
-                f"a quote near here is not closed within {MAX_QUOTED_BYTES >> 20} MiB. Set "
-                "multiLine=true if values are that long, or multiLine=false to end each record "
-                "with its line.",
-            ) from None
+                self._place(self._offset + start, 0),
+                f"a quote is not closed within {self.limit >> 20} MiB. Set multiLine=false to end "
+                f"each record with its line{longer}.",
+            )
 
-    def _last_quote(self, held: tuple[bytes, ...]) -> int:
-        return max(held[0].rfind(self._dialect.quote.encode()), 0) if held else 0
 
-    def _place(self, offset: int, lines: int) -> str:
-        return self._text.place(self._start, offset, lines)
+class _Data(NamedTuple):
+    """The lines of a file below its head."""
 
-    def _past_head(self, cut: int) -> int:
+    text: FileText
+    head: Head
+
+    def past_head(self, cut: int) -> int:
         """A cut near the header is moved to the start. Decoding may have halved the bytes."""
-        return 0 if cut < min(2 * self._head.size + 8, self._text.file.size) else cut
+        return 0 if cut < min(2 * self.head.size + 8, self.text.file.size) else cut
 
-    def _lines(self, start: int, end: int) -> Iterator[bytes]:
-        unwanted = 0 if start else self._head.size
-        for block in self._text.lines(start, end):
+    def lines(self, start: int, end: int) -> Iterator[bytes]:
+        unwanted = 0 if start else self.head.size
+        for block in self.text.lines(start, end):
             if unwanted < len(block):
                 yield block[unwanted:]
             unwanted = max(unwanted - len(block), 0)
 
-    def _later_lines(self) -> Iterator[bytes]:
-        """Asked for only if the split ends in quotes, which the next split must know too."""
-        if not self._is_in_quotes(self._end):
-            raise _TooLongError
-        yield from self._text.lines(self._end, self._text.file.size, _PIECE_BYTES)
-
-    def _is_in_quotes(self, cut: int) -> bool:
+    def is_in_quotes(self, cut: int) -> bool:
         """Follows both possible states from some earlier line, until they come to the same."""
-        dialect, reach = self._dialect, _NEAR_BYTES
+        dialect, reach = self.head.dialect, _NEAR_BYTES
         if not dialect.quote or dialect.multi_line is False:
             return False
         while True:
-            start = self._past_head(max(cut - reach, 0))
+            start = self.past_head(max(cut - reach, 0))
             outside, inside, has_closed = False, bool(start), False
-            for block in self._lines(start, cut):
+            for block in self.lines(start, cut):
                 outside = _ends_in_quotes(block, dialect, starts_in_quotes=outside)
-                has_closed = has_closed or _rest_of_record(block, dialect) is not None
                 if start:
                     inside = _ends_in_quotes(block, dialect, starts_in_quotes=inside)
+                    has_closed = has_closed or _rest_of_record(block, dialect) is not None
             if not start or inside == outside or (reach > MAX_QUOTED_BYTES and not has_closed):
                 return outside
             reach *= 25
-
-
-def _joined(first: bytes, others: Iterator[bytes]) -> Iterator[bytes]:
-    yield first
-    yield from others

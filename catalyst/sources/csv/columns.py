@@ -18,7 +18,7 @@ from ...functions.pattern_reading import plain_reading
 from ...functions.zones import fixed_offset_us, from_wall_clock
 from .arrays import characters, string, strings
 from .options import Spelling
-from .values import NUMBER, PLAIN_NUMBER, parser_of
+from .values import NUMBER, PLAIN_NUMBER, doubtful_numbers, parser_of
 
 # Python is through this many values before DuckDB has planned a statement.
 _FEW_VALUES = 200
@@ -27,7 +27,7 @@ _CLOCK = r"[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
 _ZONED = rf"{_DAY}{_CLOCK}(Z|[+-](0\d|1[0-7]):?[0-5]\d)"
 
 
-def converted(texts: Any, kind: t.DataType, spelling: Spelling, separator: str) -> Any:
+def converted(texts: Any, kind: t.DataType, spelling: Spelling) -> Any:
     """The values of some texts, with a null for each that does not fit."""
     if isinstance(kind, t.StringType | t.BinaryType):
         return texts.cast(arrow_type(kind))
@@ -36,7 +36,7 @@ def converted(texts: Any, kind: t.DataType, spelling: Spelling, separator: str) 
         return values
     if values is not None:
         texts = pc.if_else(values.is_null(), texts, string(None))
-    distinct, parse = texts.dictionary_encode(), parser_of(kind, spelling, separator)
+    distinct, parse = texts.dictionary_encode(), parser_of(kind, spelling)
     parsed = map(parse, distinct.dictionary.to_pylist())
     others, target = strings([None if v is None else str(v) for v in parsed]), arrow_type(kind)
     if isinstance(kind, t.DatetimeType):
@@ -51,10 +51,13 @@ def plain_values(texts: Any, kind: t.DataType, spelling: Spelling) -> Any | None
         return pa.nulls(len(texts), arrow_type(kind))
     if isinstance(kind, t.FloatType | t.DoubleType):
         words = spelling.nan, spelling.infinity, spelling.minus_infinity
-        if any(parser_of(t.DecimalType(38), spelling, ",")(word) for word in words):
+        if any(parser_of(t.DecimalType(38), spelling)(word) for word in words):
             return None
     if isinstance(kind, t.DecimalType) and spelling.has_decimal_comma:
         return None
+    doubtful = isinstance(kind, t.FractionalType) and doubtful_numbers(spelling)
+    if doubtful:
+        texts = pc.if_else(pc.match_substring_regex(texts, doubtful), string(None), texts)
     try:
         if (values := _cast(texts, kind, spelling)) is not None:
             return values
@@ -76,7 +79,7 @@ def _cast(texts: Any, kind: t.DataType, spelling: Spelling) -> Any | None:
         case t.FloatType() | t.DoubleType():
             is_safe = has_only(b"0123456789.-eE")
         case t.DecimalType():
-            is_safe = has_only(b"0123456789.-") and pc.max(pc.binary_length(texts)).as_py() < 36
+            is_safe = has_only(b"0123456789.-") and (pc.max(pc.binary_length(texts)).as_py() or 0) < 36
         case t.BooleanType():
             is_safe = has_only(b"truefalsTRUEFALS")
         case t.DatetimeType() if spelling.pattern(kind) is not None:

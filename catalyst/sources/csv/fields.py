@@ -100,4 +100,4 @@ class Cutter(NamedTuple):
 
     def _place(self, block: Block, record: Record) -> str:
         before = self._data(block).decode()[: record.start]
-        return block.place(0, grammar_of(self.dialect).line_count(before))
+        return block.place(block.offset, grammar_of(self.dialect).line_count(before))

@@ -124,6 +124,11 @@ class Grammar:
         """Whether a quoted value is open after some lines."""
         return not self._closed_records.fullmatch(self.dialect.quote * starts_in_quotes + lines)
 
+    def closed_records(self, lines: str) -> str:
+        """All that comes before a record that ends in quotes."""
+        found = self._closed_records.match(lines)
+        return found[0] if found else ""
+
     def rest_of_record(self, lines: str) -> str | None:
         """Of lines that start inside quotes, those that end the record, if it does end."""
         found = self._record.match(self.dialect.quote + lines)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from ...errors import IllegalArgumentException
 from .grammar import BLANKS, Record, grammar_of
-from .options import Dialect, Reading
+from .options import Dialect, Reading, Spelling
 from .text import FileText, malformed
 
 _SAMPLE_BYTES = 32 << 10
 _SAMPLE_RECORDS = 20
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"-?(\d+|\d{1,3}(\.\d{3})+),(\d\d?|\d{4,})")
 _HAS_LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -26,6 +27,7 @@ class Head(NamedTuple):
     # The bytes of UTF-8 before the data.
     size: int
     ends_lines_in_crlf: bool
+    spelling: Spelling
 
 
 def read_head(text: FileText, width: int | None = None) -> Head:
@@ -60,7 +62,7 @@ def _head_of(text: FileText, sample: str, width: int | None, *, is_all: bool) ->
     if not is_all and (len(records) < 2 or (records[0].flaw and len(sample) < 64 * _SAMPLE_BYTES)):
         return None
     if not records:
-        return Head(dialect, None, len(sample.encode()), False)
+        return Head(dialect, None, len(sample.encode()), False, options.spelling)
     first = records[0]
     end = start + first.start + len(first.text)
 
@@ -80,7 +82,17 @@ def _head_of(text: FileText, sample: str, width: int | None, *, is_all: bool) ->
             )
     data = grammar.line_at(sample, end)[1] if options.has_header else start
     is_crlf = dialect.line_end is None and sample.startswith("\r\n", end)
-    return Head(dialect, first, len(sample[:data].encode()), is_crlf)
+    return Head(dialect, first, len(sample[:data].encode()), is_crlf, _spelling(options, dialect, records))
+
+
+def _spelling(options: Reading, dialect: Dialect, records: Sequence[Record]) -> Spelling:
+    """Semicolons come from places that write 1.234,5, so there 1,234 could be either number."""
+    if dialect.separator != ";" or options.spelling.locale is not None:
+        return options.spelling
+    cells = (field for record in records for field in record.fields if field)
+    has_commas = any(map(_DECIMAL_COMMA.fullmatch, cells))
+    marks = ",." if has_commas else ","
+    return options.spelling._replace(doubtful_marks=marks)
 
 
 def skips_empty_rows(text: FileText) -> bool:

@@ -9,7 +9,7 @@ from .blocks import Block, record_blocks
 from .columns import plain_values
 from .fields import Cutter, Fields
 from .header import Head, Layout, layout_of, read_head
-from .options import Reading
+from .options import Reading, Spelling
 from .text import FileText
 from .values import TypeRules
 
@@ -21,7 +21,6 @@ class Inference:
 
     def __init__(self, options: Reading, names: Sequence[str]) -> None:
         self._options, self._names = options, names
-        self._rules = TypeRules(options.spelling, options.prefers_date)
         self.types: list[t.DataType] = [t.NULL] * len(names)
 
     def add_split(self, split: FileSplit) -> None:
@@ -35,19 +34,19 @@ class Inference:
             if number * ratio % 1 < ratio:
                 cutter = Cutter(head.dialect, wanted, layout.width)
                 for fields in cutter.of_block(self._without_headers(block, head)):
-                    self.add(fields, layout)
+                    self.add(fields, layout, head.spelling)
 
     def wanted(self, layout: Layout) -> set[int]:
         """The positions of the fields that could still change a type."""
         pairs = zip(layout.positions, self.types, strict=True)
         return {place for place, kind in pairs if place is not None and kind != t.STRING}
 
-    def add(self, fields: Fields, layout: Layout) -> None:
+    def add(self, fields: Fields, layout: Layout, spelling: Spelling) -> None:
         """Widen the types for some rows."""
         for n, place in enumerate(layout.positions):
             if self.types[n] != t.STRING:
-                texts = fields.texts(place, self._options.spelling)
-                self.types[n] = self._widened(self.types[n], texts)
+                texts = fields.texts(place, spelling)
+                self.types[n] = self._widened(self.types[n], texts, spelling)
 
     def _without_headers(self, block: Block, head: Head) -> Block:
         """Spark's inference passes over a header that is repeated among the rows."""
@@ -57,16 +56,17 @@ class Inference:
         line = head.first.text.encode() + end
         return block._replace(data=data.removeprefix(line).replace(b"\n" + line, b"\n"))
 
-    def _widened(self, kind: t.DataType, texts: Any) -> t.DataType:
+    def _widened(self, kind: t.DataType, texts: Any, spelling: Spelling) -> t.DataType:
         """The rules see a few values, and the vectorised reader then rules out all that fit."""
+        rules = TypeRules(spelling, self._options.prefers_date)
         tried, step = t.NULL, _STEP_VALUES
         texts = texts.drop_null()
         while len(texts) and kind != t.STRING:
             if kind != tried and not isinstance(kind, t.DecimalType):
-                values, tried = plain_values(texts, kind, self._options.spelling), kind
+                values, tried = plain_values(texts, kind, spelling), kind
                 if values is not None:
                     texts = texts.filter(values.is_null()) if values.null_count else texts[:0]
             for text in dict.fromkeys(texts[:step].to_pylist()):
-                kind = self._rules.widened(kind, text)
+                kind = rules.widened(kind, text)
             texts, step = texts[step:], step * 2
         return kind

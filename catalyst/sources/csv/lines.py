@@ -8,21 +8,31 @@ import pyarrow as pa
 
 from ... import types as t
 from .arrays import strings
+from .blocks import Block
 from .fields import Cutter, Fields
 from .grammar import grammar_of
 from .header import Layout
 from .inference import Inference
-from .options import Reading
+from .options import Dialect, Reading
 from .rows import RowReader
 
 _BATCH_LINES = 16_384
 
 
 def _fields(options: Reading, width: int, lines: Iterable[str], place: str) -> Iterator[Fields]:
-    cutter = Cutter(options.dialect, range(width), width)
-    records = map(grammar_of(options.dialect).record, lines)
-    while some := list(itertools.islice(records, _BATCH_LINES)):
-        yield cutter.of_records(some, lambda record: place)
+    lines = iter(lines)
+    while some := list(itertools.islice(lines, _BATCH_LINES)):
+        yield _cut(options.dialect, width, some, place)
+
+
+def _cut(dialect: Dialect, width: int, lines: Sequence[str], place: str) -> Fields:
+    cutter = Cutter(dialect._replace(multi_line=False), range(width), width)
+    data = "\n".join(lines).encode()
+    if dialect.line_end is None and b"\r" not in data and data.count(b"\n") < len(lines):
+        fields = cutter.quickly(Block(data, 0, lambda offset, lines: place))
+        if fields and fields.length == len(lines):
+            return fields
+    return cutter.of_records(list(map(grammar_of(dialect).record, lines)), lambda record: place)
 
 
 def types_of_lines(
@@ -31,7 +41,7 @@ def types_of_lines(
     """The types of the columns, as the one result of a task."""
     inference = Inference(options, names)
     for fields in _fields(options, len(names), lines, ""):
-        inference.add(fields, Layout(range(len(names)), len(names)))
+        inference.add(fields, Layout(range(len(names)), len(names)), options.spelling)
     return [inference.types]
 
 
@@ -41,17 +51,16 @@ def batches_of_lines(
     """The rows of a partition of an RDD."""
     reader = RowReader(options, schema, range(len(schema)))
     for fields in _fields(options, layout.width, lines, f"Partition {partition} of the RDD"):
-        yield reader.batch(fields, layout, options.dialect.separator)
+        yield reader.batch(fields, layout, options.spelling)
 
 
 def structs_of_lines(options: Reading, schema: t.StructType, lines: Any) -> Any:
     """The kernel of `from_csv`."""
     lines = lines.combine_chunks() if isinstance(lines, pa.ChunkedArray) else lines
     reader = RowReader(options, schema, range(len(schema)))
-    width, grammar = len(reader.stored), grammar_of(options.dialect)
-    records = list(map(grammar.record, lines.drop_null().to_pylist()))
-    fields = Cutter(options.dialect, range(width), width).of_records(records, lambda _: "from_csv")
-    columns = reader.batch(fields, Layout(range(width), width), options.dialect.separator).columns
+    width = len(reader.stored)
+    fields = _cut(options.dialect, width, lines.drop_null().to_pylist(), "from_csv")
+    columns = reader.batch(fields, Layout(range(width), width), options.spelling).columns
     structs = pa.StructArray.from_arrays(columns, [f"f{n}" for n in range(len(columns))])
     if not lines.null_count:
         return structs

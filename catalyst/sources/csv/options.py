@@ -72,6 +72,8 @@ class Spelling(NamedTuple):
     # Whether ISO text is read where it is not in the pattern. None: only where there is none.
     falls_back: bool | None
     locale: str | None
+    # Those of `,` and `.` that could as well stand before thousands as before a fraction.
+    doubtful_marks: str = ""
 
     def pattern(self, kind: t.DataType) -> str | None:
         """The pattern that was given for a type of date or timestamp."""

@@ -1,5 +1,6 @@
 """Fields as typed rows, and what each mode does about those that do not fit."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from .columns import converted
 from .fields import Cutter, Fields
 from .grammar import BLANKS, STRAY
 from .header import Layout, layout_of, read_head, skips_empty_rows
-from .options import Reading, pattern_option
+from .options import Reading, Spelling, pattern_option
 from .text import FileText, malformed
 
 _TOLERATE = (
@@ -51,19 +52,19 @@ class RowReader(NamedTuple):
         )
         for block in record_blocks(text, head, split):
             for fields in cutter.of_block(block):
-                yield self.batch(fields, layout, head.dialect.separator)
+                yield self.batch(fields, layout, head.spelling)
 
     def wanted(self, layout: Layout) -> set[int]:
         """The positions of the fields that `batch` needs."""
         return {place for n in self._parsed() if (place := layout.positions[n]) is not None}
 
-    def batch(self, fields: Fields, layout: Layout, separator: str) -> Any:
+    def batch(self, fields: Fields, layout: Layout, spelling: Spelling) -> Any:
         """The rows of some fields."""
         options, stored, parsed = self.options, self.stored, self._parsed()
         values, unfit = {}, {}
         for n in parsed:
-            texts = fields.texts(layout.positions[n], options.spelling)
-            column = converted(texts, stored[n].dataType, options.spelling, separator)
+            texts = fields.texts(layout.positions[n], spelling)
+            column = converted(texts, stored[n].dataType, spelling)
             values[stored[n].name] = column
             if column.null_count > texts.null_count:
                 found = pc.indices_nonzero(pc.and_(column.is_null(), texts.is_valid()))
@@ -131,6 +132,6 @@ class RowReader(NamedTuple):
             return " If it stands for no value, name it in the option nullValue."
         if option := pattern_option(field.dataType):
             return f" The option {option} says how it is written, such as dd/MM/yyyy."
-        if "," in value and isinstance(field.dataType, t.NumericType):
+        if re.search(r",|\.\d{3}$", value) and isinstance(field.dataType, t.NumericType):
             return " A DECIMAL column reads 1,234.5 with locale=en-US, and 1.234,5 with de-DE."
         return ""

@@ -12,6 +12,8 @@ from ...errors import SparkRuntimeException, unsupported
 from .options import Reading
 
 BLOCK_BYTES = 4 << 20
+# Arrow's strings have 32-bit offsets.
+MAX_RECORD_BYTES = 512 << 20
 
 
 def malformed(place: str, problem: str) -> SparkRuntimeException:
@@ -45,6 +47,9 @@ class FileText(NamedTuple):
                 yield from self._wide_lines(block_bytes)
                 return
             for block in self._raw_lines(start, end, block_bytes):
+                if len(block) > MAX_RECORD_BYTES:
+                    problem = f"a line is longer than {MAX_RECORD_BYTES >> 20} MiB. Check lineSep."
+                    raise malformed(self.file.path, problem)
                 yield block if block.isascii() else self._decoded(block).encode()
         except UnicodeError as error:
             raise self.undecodable(error) from None

@@ -25,22 +25,22 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3}(?:\.\d*)?")
 _FLOAT = re.compile(rf"({NUMBER})[dDfF]?|[+-]?(?:NaN|Infinity)")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _HAS_ZONE = re.compile(r":.*[A-Za-z+-]")
+# A spreadsheet's count of days, or a year and a month. Spark takes it for a year.
+_SERIAL_NUMBER = re.compile(r"\s*\d{5,}\s*")
 _ISO_DATE = "yyyy-MM-dd"
 _NUMBERS: tuple[t.DataType, ...] = (t.INT, t.LONG, t.DecimalType(), t.DOUBLE)
 
 
-def parser_of(kind: t.DataType, spelling: Spelling, separator: str) -> Parser:
+def parser_of(kind: t.DataType, spelling: Spelling) -> Parser:
     """The rule for a type other than strings and bytes."""
     match kind:
         case t.IntegralType():
             return functools.partial(_integer, *bounds(kind))
         case t.FloatType() | t.DoubleType():
             words = {spelling.infinity: "inf", spelling.minus_infinity: "-inf", spelling.nan: "nan"}
-            return lambda text: words.get(text) or _float(text)
+            return lambda text: words.get(text) or _float(spelling, text)
         case t.DecimalType():
-            # Where semicolons separate, 1,234 is as likely to be a little more than one.
-            has_groups = separator != ";" or spelling.locale is not None
-            return functools.partial(_decimal, kind, spelling.has_decimal_comma, has_groups)
+            return functools.partial(_decimal, kind, spelling)
         case t.BooleanType():
             return lambda text: text if text.lower() in ("true", "false") else None
         case t.DatetimeType():
@@ -58,15 +58,30 @@ def _integer(least: int, most: int, text: str) -> int | None:
     return value if least <= value <= most else None
 
 
-def _float(text: str) -> str | None:
+def doubtful_numbers(spelling: Spelling) -> str | None:
+    """A pattern for numbers such as 1.234, in a file where they could mean two things."""
+    marks = spelling.doubtful_marks
+    return rf"^ *[+-]?[1-9][0-9]{{0,2}}[{marks}][0-9]{{3}} *$" if marks else None
+
+
+def _is_doubtful(spelling: Spelling, text: str) -> bool:
+    pattern = doubtful_numbers(spelling)
+    return pattern is not None and re.match(pattern, text) is not None
+
+
+def _float(spelling: Spelling, text: str) -> str | None:
     found = _FLOAT.fullmatch(text.strip(BLANKS))
-    return (found[1] or found[0]).removeprefix("+") if found else None
+    if not found or _is_doubtful(spelling, text):
+        return None
+    return (found[1] or found[0]).removeprefix("+")
 
 
-def _decimal(kind: t.DecimalType, has_comma: bool, has_groups: bool, text: str) -> str | None:
+def _decimal(kind: t.DecimalType, spelling: Spelling, text: str) -> str | None:
     """Spark drops every comma, and so reads 3,20 as 320."""
-    text = text.translate(_SWAP_MARKS) if has_comma else text
-    if _GROUPED.fullmatch(text) and (has_groups or "." in text):
+    if _is_doubtful(spelling, text):
+        return None
+    text = text.translate(_SWAP_MARKS) if spelling.has_decimal_comma else text
+    if _GROUPED.fullmatch(text):
         text = text.replace(",", "")
     value = to_decimal(kind, Decimal(text)) if _DECIMAL.fullmatch(text) else None
     return None if value is None else format(value, "f")
@@ -80,6 +95,8 @@ def _moment(kind: t.DataType, pattern: str | None, spelling: Spelling, text: str
             return micros // DAY_US if kind == t.DATE else micros
         if not spelling.falls_back or kind == t.TIMESTAMP_NTZ:
             return None
+    if _SERIAL_NUMBER.fullmatch(text):
+        return None
     if kind == t.DATE:
         return parse_date(text)
     return parse_timestamp(zone, text) if zone or not _HAS_ZONE.search(text) else None
@@ -93,7 +110,7 @@ class TypeRules:
         exact = spelling._replace(falls_back=False)
         dates = [t.DATE] * prefers_date
         self._ladder = [*_NUMBERS, *dates, t.TIMESTAMP, t.BOOLEAN]
-        self._parsers = {kind: parser_of(kind, exact, ",") for kind in self._ladder}
+        self._parsers = {kind: parser_of(kind, exact) for kind in self._ladder}
         if prefers_date:
             self._parsers[t.DATE] = functools.partial(_moment, t.DATE, self._date_pattern, exact)
         is_iso = self._date_pattern == _ISO_DATE and spelling.pattern(t.TIMESTAMP) is None

@@ -51,7 +51,13 @@ class LineWriter:
         fields = [self._field(value, n, len(values)) for n, value in enumerate(values)]
         between = f", {in_template(self.dialect.separator)}, "
         parts = between.join(f"{{{n}}}" for n in range(len(fields)))
-        return self._sql(f"concat({parts or 'NULL'}, {in_template(end)})", *fields)
+        line, (separator, quote, *_) = f"concat({parts or 'NULL'})", self.dialect
+        if self._for_file and (len(values) == 1 or not separator.strip(BLANKS)):
+            # A blank line would not be read as a row of nulls.
+            is_blank = f"ltrim(line_, {in_template(separator)}) = ''"
+            marked = f"CASE WHEN {is_blank} THEN {in_template(quote * 2)} ELSE '' END || line_"
+            line = f"invoke(lambda line_: {marked}, {line})"
+        return self._sql(f"{line} || {in_template(end)}", *fields)
 
     def _sql(self, template: str, *args: Expr) -> Expr:
         return call(self._at, template, args, t.STRING, nullable=True, exact=True)
@@ -61,8 +67,7 @@ class LineWriter:
         marks = self.dialect.separator + quote + (self.dialect.line_end or "")
         is_plain = not (self._quotes_all or self._spelling.pattern(value.type) or null)
         is_plain = is_plain and not any(c.isalnum() or c in "+-.:" for c in marks)
-        # A line with nothing on it would not be read as a row.
-        nothing = quote * 2 if self._quotes_all or (width == 1 and self._for_file) else ""
+        nothing = quote * 2 * self._quotes_all
         if not (
             is_plain and isinstance(value.type, t.NumericType | t.BooleanType | t.DatetimeType)
         ):
