@@ -48,17 +48,17 @@ def _as_python(value: Any) -> Any:
             return {key: _as_python(part) for key, part in value.items()}
         case list():
             return list(map(_as_python, value))
-        case (types.DecimalType(), text):
-            return Decimal(text)
-        case (types.FractionalType(), text):
+        case (types.DecimalType(), text, scale):
+            return Decimal(f"{Decimal(text):.{scale}f}")
+        case (types.FractionalType(), text, _):
             return float(text)
-        case (types.DateType(), text):
+        case (types.DateType(), text, _):
             return dt.date.fromisoformat(text)
-        case (types.TimestampType(), text):
+        case (types.TimestampType(), text, _):
             return dt.datetime.fromisoformat(text).astimezone(dt.UTC)
-        case (types.TimestampNTZType(), text):
+        case (types.TimestampNTZType(), text, _):
             return dt.datetime.fromisoformat(text)
-        case (types.BinaryType(), text):
+        case (types.BinaryType(), text, _):
             return base64.b64decode(text)
     return value
 

@@ -2,7 +2,7 @@
 
 from .. import syntax
 from ..context import Context
-from ..expressions import Expr
+from ..expressions import Expr, Literal
 from ..functions.casts import shown
 from ..functions.constants import constant_value
 
@@ -14,6 +14,8 @@ def given_name(term: syntax.Term) -> str | None:
             return names[0]
         case syntax.Name(parts):
             return parts[-1]
+        case syntax.Function(":", (_, _, Literal(value=name))):  # A path into a variant.
+            return str(name)
         case syntax.BoundColumn(attribute):
             return attribute.name
     return None

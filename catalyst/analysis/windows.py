@@ -35,6 +35,7 @@ from ..types import (
     IntegralType,
     MapType,
     NumericType,
+    VariantType,
     YearMonthIntervalType,
     contains,
 )
@@ -90,9 +91,9 @@ def resolve_window(resolver: "Resolver", over: syntax.Over) -> Expr:
     if any(expr.has(Has.OUTER) for expr in (*args, *partition, *order)):
         raise misplaced("CORRELATED_REFERENCE", "A window cannot read an outer query's column.")
     for key in partition:
-        if contains(key.type, MapType):
+        if contains(key.type, (MapType, VariantType)):
             raise analysis_error(
-                "EXPRESSION_TYPE_IS_NOT_ORDERABLE", f"`{key.text}` has a map in it."
+                "EXPRESSION_TYPE_IS_NOT_ORDERABLE", f"`{key.text}` has a map or a variant in it."
             )
     name, text = function.name, result.text
     if not order and any(call.needs_window for call in own):

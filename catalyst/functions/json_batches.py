@@ -15,17 +15,13 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from .. import types as t
-from .json_atoms import time_pattern
-from .json_records import Fault, RecordReader, UnfitError
+from .json_records import RecordReader, UnfitError
+from .json_spellings import spelled_column
 from .json_text import STANDARD, parse
-from .numeric import bounds, whole_digits
-from .zones import fixed_offset_us
+from .numeric import bounds
 
 # msgspec cannot look for such a key.
 UNUSUAL_KEY = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
-_DAY = r"\d{4}-\d\d-\d\d"
-_CLOCK = r"[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
-_OFFSET = r"(Z|[+-](0\d|1[0-7]):[0-5]\d)"
 
 
 class _Column(NamedTuple):
@@ -43,7 +39,7 @@ class _NotPlainError(Exception):
 def decode_each(
     decode: Callable[[Any], Any], texts: Sequence[Any], *, keeps: bool = True
 ) -> tuple[list[Any], list[int]]:
-    """The values of the texts that a decoder of msgspec accepts, and the positions of the others."""
+    """The values of the texts that msgspec accepts, and the positions of the others."""
     import msgspec
 
     values: list[Any] = []
@@ -146,7 +142,7 @@ class BatchReader:
                 decoded = bool if kind == t.BOOLEAN else float
                 column = _Column(decoded, None, direct)
             case _:
-                return _Column(msgspec.Raw, msgspec.Raw(), self._from_spellings(kind, target))
+                return _Column(msgspec.Raw, msgspec.Raw(), self._from_spellings(kind))
         return column._replace(decoded=column.decoded | None) if nullable else column
 
     def _struct(self, kind: t.StructType, target: Any) -> _Column:
@@ -193,57 +189,16 @@ class BatchReader:
         container: Any = dict if is_map else list
         return _Column(container[(str, part.decoded) if is_map else part.decoded], None, build)
 
-    def _from_spellings(self, kind: t.DataType, target: Any) -> Callable[[list[Any]], Any]:
-        """Arrow casts a column of the usual forms. Otherwise each distinct value is converted."""
-        import pyarrow as pa
-        import pyarrow.compute as pc
+    def _from_spellings(self, kind: t.DataType) -> Callable[[list[Any]], Any]:
+        convert = self.records.converter(kind, "")
 
-        convert, forms = self.records.converter(kind, ""), self._usual_forms(kind, target)
-
-        def one(text: str) -> Any:
-            faults: list[Fault] = []
+        def read_one(text: str) -> Any:
             try:
-                return convert(parse(text, STANDARD)[0], faults) if text else None
+                return convert(parse(text, STANDARD)[0], [])
             except (UnfitError, ValueError):
                 raise _NotPlainError from None
 
-        def build(spellings: list[Any]) -> Any:
-            texts = pa.array(list(map(bytes, spellings)), pa.string())
-            for form, through in forms:
-                found = pc.extract_regex(texts, f"^{form}$").flatten()[0]
-                absent = pc.match_substring_regex(texts, "^(null)?$").true_count
-                if found.null_count == absent:
-                    try:
-                        return found.cast(through).cast(target)
-                    except pa.ArrowInvalid:  # A day that its month lacks.
-                        break
-            distinct = texts.dictionary_encode()
-            values = list(map(one, distinct.dictionary.to_pylist()))
-            return pa.array(values, target).take(distinct.indices)
-
-        return build
-
-    def _usual_forms(self, kind: t.DataType, target: Any) -> list[tuple[str, Any]]:
-        """Patterns with one group, whose text Arrow casts to some type as Spark would."""
-        import pyarrow as pa
-
-        def text(pattern: str) -> str:
-            return f'"(?P<text>{pattern.replace("(", "(?:")})"'
-
-        options = self.records.options
-        if isinstance(kind, t.DecimalType) and whole_digits(kind):
-            fraction = rf"(?:\.\d{{1,{kind.scale}}})?" if kind.scale else ""
-            return [(rf"(?P<text>-?\d{{1,{whole_digits(kind)}}}{fraction})", target)]
-        if kind == t.FLOAT:
-            return [(r"(?P<text>-?\d{1,15}\.\d+|-?[1-9]\d{0,15}|0)", pa.float64())]
-        if not isinstance(kind, t.DatetimeType) or time_pattern(kind, options) is not None:
-            return []
-        if kind == t.DATE:
-            return [(text(_DAY), target)]
-        forms = [(text(_DAY + _CLOCK + _OFFSET), target)] if kind == t.TIMESTAMP else []
-        if kind == t.TIMESTAMP_NTZ or fixed_offset_us(options.zone) == 0:
-            forms.append((text(f"{_DAY}({_CLOCK})?"), pa.timestamp("us")))
-        return forms
+        return functools.partial(spelled_column, kind, self.records.options, read_one)
 
 
 def _nulls(values: list[Any]) -> Any:

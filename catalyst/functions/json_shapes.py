@@ -53,8 +53,9 @@ def _decimal_type(text: str) -> t.DecimalType | None:
 
 
 def _type_of_string(text: str, options: JsonOptions) -> t.DataType:
-    if options.prefers_decimal and (kind := _decimal_type(text.replace(",", ""))):
-        return kind
+    if options.prefers_decimal and (kind := _decimal_type(digits := text.replace(",", ""))):
+        # Spark takes a string such as "0.01", with fewer digits than its scale, for text.
+        return kind if len(Decimal(digits).as_tuple().digits) >= kind.scale else t.STRING
     if options.infers_timestamps:
         read = time_rule(t.TIMESTAMP, options._replace(falls_back=False))
         return t.STRING if read(text) is None else t.TIMESTAMP

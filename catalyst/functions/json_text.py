@@ -125,6 +125,12 @@ def parse(text: str, syntax: Syntax, *, spelled: bool = False) -> tuple[Any, str
             value, end = decoder.raw_decode(text, len(text) - len(text.lstrip(BLANKS)))
     except RecursionError:
         raise ValueError("It is nested too deeply") from None
+    if (
+        not isinstance(value, tuple | list)
+        and type(value) is not str
+        and text[end : end + 1].strip()
+    ):
+        raise json.JSONDecodeError("Invalid value", text, end)
     return value, text[end:]
 
 

@@ -189,7 +189,7 @@ def _from_number(number: Decimal, target: t.DataType) -> str | None:
 
 
 def _from_time_or_bytes(zone: str, value: Scalar, target: t.DataType) -> str | None:
-    kind, text = value
+    kind, text, _ = value
     if kind == t.BINARY:
         return base64.b64decode(text).decode(errors="replace") if target == t.STRING else None
     if kind == t.TIMESTAMP and target != t.TIMESTAMP:

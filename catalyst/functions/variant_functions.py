@@ -50,7 +50,7 @@ def parsed_variant(forgives: bool, text: str | None) -> str | None:
 
 @function("parse_json", "try_parse_json")
 def _parse_json(at: Invocation, text: Expr) -> Expr:
-    forgives, text = at.name.startswith("try_"), expect(at, text, t.STRING)
+    forgives, text = at.name.startswith("try_"), exactly(at, text, t.STRING)
     nullable = forgives or text.nullable
     return python_call(at, parsed_variant, [text], t.VARIANT, forgives, nullable=nullable)
 
@@ -59,6 +59,13 @@ def _parse_json(at: Invocation, text: Expr) -> Expr:
 def _is_variant_null(at: Invocation, value: Expr) -> Expr:
     sql = "{0} IS NOT DISTINCT FROM 'null'"
     return call(at, sql, [exactly(at, value, t.VARIANT)], t.BOOLEAN, nullable=False)
+
+
+@function("is_valid_variant")
+def _is_valid_variant(at: Invocation, value: Expr) -> Expr:
+    """No variant here comes from bytes that could be damaged."""
+    sql = "CASE WHEN {0} IS NOT NULL THEN true END"
+    return call(at, sql, [exactly(at, value, t.VARIANT)], t.BOOLEAN)
 
 
 @function("to_variant_object")

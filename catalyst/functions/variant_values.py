@@ -1,10 +1,11 @@
 """Variants in Python, and as the text in which the engine holds them.
 
 That text is the variant's JSON, with the keys sorted. If JSON alone would not tell the type of
-some scalar, such as a date, a second line has a letter for each scalar.
+some scalar, such as a date, a second line has a letter for each scalar, and a decimal's scale.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ _TYPES: dict[str, t.DataType] = {
 }
 _LETTERS = {kind: letter for letter, kind in _TYPES.items()}
 _PLAIN = "-"
+_LETTER = re.compile(r"\D\d*")
 
 
 class Scalar(NamedTuple):
@@ -35,12 +37,14 @@ class Scalar(NamedTuple):
 
     kind: t.DataType
     text: str
+    # Of a decimal. Its text has no zeros at the end, which only Python gets to see.
+    scale: int = 0
 
 
 def decimal_scalar(value: Decimal) -> Scalar:
-    """A decimal forgets the zeros at its end."""
-    text = format(value if value else value.copy_abs(), "f")
-    return Scalar(DECIMAL, text.rstrip("0").rstrip(".") if "." in text else text)
+    """A decimal, as a part of a variant."""
+    whole, _, fraction = format(value if value else value.copy_abs(), "f").partition(".")
+    return Scalar(DECIMAL, f"{whole}.{fraction}".rstrip("0").rstrip("."), len(fraction))
 
 
 def _number(text: str) -> Scalar:
@@ -90,20 +94,23 @@ def _json(value: Any, letters: list[str]) -> str:
     if not isinstance(value, Scalar):
         letters.append(_PLAIN)
         return written(value)
-    kind, text = value
-    letters.append(_PLAIN if kind is DECIMAL and "." in text else _LETTERS[kind])
+    kind, text, scale = value
+    is_plain = scale and len(text.partition(".")[2]) == scale
+    letters.append(_PLAIN if is_plain else f"{_LETTERS[kind]}{scale or ''}")
     is_number = isinstance(kind, t.NumericType) and text[-1].isdigit()
     return text if is_number else f'"{text}"'
 
 
-_DECODER = json.JSONDecoder(parse_float=lambda text: Scalar(DECIMAL, text))
+_DECODER = json.JSONDecoder(
+    parse_float=lambda text: Scalar(DECIMAL, text, len(text.partition(".")[2]))
+)
 
 
 def decode(variant: str) -> Any:
     """The inverse of `encode`."""
     text, _, letters = variant.partition("\n")
     value = _DECODER.decode(text)
-    return _typed(value, iter(letters)) if letters else value
+    return _typed(value, iter(_LETTER.findall(letters))) if letters else value
 
 
 def _typed(value: Any, letters: Iterator[str]) -> Any:
@@ -113,4 +120,5 @@ def _typed(value: Any, letters: Iterator[str]) -> Any:
         return [_typed(each, letters) for each in value]
     if (letter := next(letters)) == _PLAIN:
         return value
-    return Scalar(_TYPES[letter], value.text if isinstance(value, Scalar) else str(value))
+    text = value.text if isinstance(value, Scalar) else str(value)
+    return Scalar(_TYPES[letter[0]], text, int(letter[1:] or 0))

@@ -33,13 +33,13 @@ ATOMS = {
     "TINYINT": INTEGERS[:3],
     "BIGINT": INTEGERS[:6],
     "DOUBLE": FRACTIONS + INTEGERS,
-    "FLOAT": FRACTIONS[:3],
+    "FLOAT": FRACTIONS + INTEGERS,
     "DECIMAL(5,2)": FRACTIONS[:3],
     "STRING": STRINGS + INTEGERS,
     "BOOLEAN": ["true", "false"],
     "BINARY": ['"YWI="'],
     "DATE": DAYS[:3],
-    "TIMESTAMP": INSTANTS[:2],
+    "TIMESTAMP": INSTANTS[:2] + CLOCKS + DAYS[:3],
     "TIMESTAMP_NTZ": CLOCKS[:2],
     "VARIANT": FRACTIONS + STRINGS,
 }
@@ -47,12 +47,10 @@ ATOMS = {
 
 def anything(rng, depth=2):
     choice = rng.random()
+    if choice < 0.03:
+        return rng.choice(ODD)
     if choice < 0.5 or not depth:
-        return rng.choice(
-            rng.choice(
-                [*FAMILIES, ["null"], ODD[: rng.randrange(40)] or ["1"]][: 8 + (choice < 0.1)]
-            )
-        )
+        return rng.choice(rng.choice([*FAMILIES, ["null"]]))
     parts = [anything(rng, depth - 1) for _ in range(rng.randrange(4))]
     if choice < 0.7:
         return f"[{', '.join(parts)}]"
@@ -60,34 +58,38 @@ def anything(rng, depth=2):
     return "{" + ",".join(f"{rng.choice(keys)} : {part}" for part in parts) + "}"
 
 
-def texts_of(rng, template, noise):
-    def value(kind):
+def texts_of(rng, atom, noise, count=12):
+    """Records with values of one type, but for a share of noise."""
+
+    def value():
         if rng.random() < noise:
             return anything(rng)
-        return "null" if rng.random() < 0.2 else rng.choice(ATOMS[kind])
+        return "null" if rng.random() < 0.2 else rng.choice(ATOMS[atom])
 
     return [
-        template.replace("@", "{}").format(*[value(kind) for kind in [rng.kind] * 4])
+        f'{{"a": {value()}, "s": {{"b": [{value()}, {value()}]}}, "m": {{"k": {value()}}}}}'
         + (rng.choice([" x", "{}", ","]) if rng.random() < noise / 4 else "")
-        for _ in range(12)
+        for _ in range(count)
     ]
 
 
-NESTED = '{{"a": @, "s": {{"b": [@, @]}}, "m": {{"k": @}}}}'
+PATTERNS = {
+    "dateformat": "yyyy-dd-MM",
+    "timestampformat": "yyyy-MM-dd HH:mm:ss",
+    "timestampntzformat": "yyyy-MM-dd HH:mm:ss",
+    "enabledatetimeparsingfallback": "true",
+}
 
 
 @pytest.mark.parametrize("atom", ATOMS)
 def test_batches_of_records_equal_records_read_one_by_one(atom):
     schema = f"a {atom}, s STRUCT<b: ARRAY<{atom}>>, m MAP<STRING, {atom}>, _corrupt_record STRING"
     kind, rng, plain = DataType.fromDDL(schema), random.Random(atom), 0
-    rng.kind = atom
-    for zone in ("UTC", "America/New_York"):
-        records = RecordReader(
-            kind, json_options(Context(zone=zone), {}), as_rows=True, spelled=True
-        )
+    for given in ({}, {"timezone": "America/New_York"}, PATTERNS):
+        records = RecordReader(kind, json_options(Context(), given), as_rows=True, spelled=True)
         batches = BatchReader(records)
-        for noise in (0, 0.02, 0.3) * 15:
-            texts = texts_of(rng, NESTED, noise) + [anything(rng) for _ in range(bool(noise))]
+        for noise in (0, 0.002, 0.3) * 3:
+            texts = texts_of(rng, atom, noise, 120) + ["", "null", "1", "[{}, {}]", "[]"]
             exact, asked = [records.read(text).values for text in texts], []
             got = batches.read(texts, lambda n, e=exact, asked=asked: asked.append(n) or e[n])
             want = pa.array([row for rows in exact for row in rows], arrow_type(kind))
@@ -100,9 +102,9 @@ def test_batches_of_records_equal_records_read_one_by_one(atom):
 def test_inference_finds_what_a_look_at_every_text_finds(option):
     options, rng = json_options(Context(), {option: "true"}), random.Random(option)
     for _ in range(150):
-        rng.kind = rng.choice(list(ATOMS))
-        usual = texts_of(rng, NESTED, 0)[:1] * 70
-        texts, shapes, is_faulty = usual + texts_of(rng, NESTED, 0.05), [{}], False
+        atom = rng.choice(list(ATOMS))
+        usual = texts_of(rng, atom, 0)[:1] * 70
+        texts, shapes, is_faulty = usual + texts_of(rng, atom, 0.05), [{}], False
         for text in texts[69:]:
             try:
                 shapes.append(shape_of(parse(text, options.syntax)[0], options))

@@ -100,6 +100,16 @@ def test_f32_each_record_is_read_once_across_splits(spark, saved, small_splits):
     assert [row.n for row in df.collect()] == list(range(61))
 
 
+def test_a_long_array_on_one_line_gives_its_elements(spark, saved):
+    records = json.dumps([{"n": n} for n in range(100_000)])
+    df = spark.read.json(saved(records + '\n{"n": 100000, "x": 1}\n'))
+    assert tuple(df.selectExpr("count(*)", "sum(n)", "sum(x)").first()) == (
+        100_001,
+        5_000_050_000,
+        1,
+    )
+
+
 def test_sampling_skips_lines_only_after_the_first_block(spark, saved):
     path = saved('{"a": 1}\n{"b": 1}\n' + '{"a": 1}\n' * 150_000 + '{"c": 1}\n')
     assert spark.read.json(path).columns == ["a", "b", "c"]

@@ -21,7 +21,7 @@ from ...functions.numeric import as_decimal, whole_digits
 from ..file_format import FileSplit
 from ..file_guards import FileGuard
 from .complaints import SEVERAL_LINES, described, malformed
-from .reading import elements, in_batches
+from .reading import elements, in_batches, is_long_array
 from .texts import TextForm
 
 _NOTHING: Any = Literal[""] | None
@@ -167,12 +167,17 @@ def _learn_lines(learner: _Learner, form: TextForm, stride: int, split: FileSpli
             raise malformed(
                 split.file.path, f"its first record does not end on its line. {SEVERAL_LINES}"
             )
+        if texts and is_long_array(texts[0]):
+            _learn_document(learner, texts[0], split.file.path)
+            texts[0] = b""
         learner.learn(texts[::step], line, is_document=False)
         before, step = before + len(texts), stride
 
 
 def _is_one_document(lines: list[bytes], options: JsonOptions) -> bool:
     """Whether the first line is not JSON, and the lines after it are its rest."""
+    if len(lines) < 2 or is_long_array(lines[0]):
+        return False
     head = [text for line in lines[:_HEAD_LINES] if (text := line.decode().strip())]
 
     def failing_line(count: int) -> int | None:

@@ -13,7 +13,7 @@ from ...functions.json_options import DROP_MALFORMED, PERMISSIVE, JsonOptions
 from ...functions.json_records import Fault, Misfit, RecordReader
 from ..file_format import FileSplit
 from .complaints import described, malformed, second_value
-from .texts import TextForm
+from .texts import BLOCK_BYTES, TextForm
 
 _BATCH_TEXTS = 8192
 
@@ -25,6 +25,11 @@ class _FaultyElementError(Exception):
 def in_batches(texts: Iterator[Any]) -> Iterator[list[Any]]:
     """Texts, as many at a time as are best decoded together."""
     return iter(lambda: list(itertools.islice(texts, _BATCH_TEXTS)), [])
+
+
+def is_long_array(line: bytes) -> bool:
+    """Whether a line is worth taking apart. Only the first of a block can be."""
+    return len(line) > BLOCK_BYTES and line.startswith(b"[")
 
 
 def elements(document: bytes) -> list[Any] | None:
@@ -55,10 +60,13 @@ class Reading(NamedTuple):
 
         for texts in form.blocks(split):
             if form.is_one_document:
-                yield from self._document(reader, texts[0], split.file.path)
-            else:
-                yield self._batch(reader, texts, line)
-                before += len(texts)
+                yield from self._document(reader, texts[0], lambda: split.file.path)
+                continue
+            if texts and is_long_array(texts[0]):
+                yield from self._document(reader, texts.pop(0), functools.partial(line, 0))
+                before += 1
+            yield self._batch(reader, texts, line)
+            before += len(texts)
 
     def rdd_batches(self, partition: int, given: Iterator[bytes]) -> Iterator[Any]:
         """The batches of a partition of texts."""
@@ -83,7 +91,9 @@ class Reading(NamedTuple):
 
         return self._as_batch(reader.read(texts, exactly))
 
-    def _document(self, reader: BatchReader, document: bytes, path: str) -> list[Any]:
+    def _document(
+        self, reader: BatchReader, document: bytes, place: Callable[[], str]
+    ) -> list[Any]:
         def element(texts: list[Any], position: int) -> list[Any]:
             rows, faults, _ = reader.records.read(f"[{bytes(texts[position]).decode()}]")
             if faults:
@@ -91,7 +101,7 @@ class Reading(NamedTuple):
             return rows
 
         def whole(_: int) -> list[Any]:
-            return self._rows(reader, document.decode(), lambda: path, is_document=True)
+            return self._rows(reader, document.decode(), place, is_document=True)
 
         if self.kind != t.VARIANT and (parts := elements(document)):
             try:

@@ -13,7 +13,7 @@ from ..file_guards import DamagedFileError
 from ..options import Options, bad_option, flag
 
 # The objects decoded from a block should fit in the processor's cache.
-_BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 20
 
 
 class TextForm(NamedTuple):
@@ -58,14 +58,14 @@ class TextForm(NamedTuple):
             yield from self._transcoded(split.file)
         else:
             separator = self.separator.encode() if self.separator else None
-            for block in map(_checked, line_blocks(*split, separator, _BLOCK_BYTES)):
+            for block in map(_checked, line_blocks(*split, separator, BLOCK_BYTES)):
                 yield _lines(block, separator)
 
     def _transcoded(self, file: InputFile) -> Iterator[list[bytes]]:
         separator, newline = self.separator or "\n", "" if self.separator else None
         with io.TextIOWrapper(open_decompressed(file), self.encoding, newline=newline) as source:
             rest = source.read(1).removeprefix("\ufeff")
-            while text := source.read(max(_BLOCK_BYTES, len(rest))):
+            while text := source.read(max(BLOCK_BYTES, len(rest))):
                 *lines, rest = (rest + text).split(separator)
                 yield list(map(str.encode, lines))
             yield [rest.encode()]
