@@ -10,7 +10,7 @@ from ...catalyst.sources.providers import Provider, find_provider
 from ...configs.sql_table import DEFAULT_FORMAT
 from ..conf import setting_text
 from ..refusals import refused, value_error, wrong_type
-from ..zones import canonical_zone
+from ...catalyst.zones import canonical_zone
 
 if TYPE_CHECKING:
     from ..session import SparkSession

@@ -1,0 +1,212 @@
+"""Avro container files, which fastavro decodes and encodes a record at a time."""
+
+import contextlib
+import functools
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+import pyarrow as pa
+
+from ...api.files.lines import _next_line
+from ...api.files.opening import open_file
+from ...api.files.paths import InputFile
+from ...configs import sql_table as sql
+from ...errors import PySparkException
+from .. import types as t
+from ..context import Context
+from ..errors import SparkRuntimeException, analysis_error
+from ..expressions import Attribute, Expr
+from .arrow_columns import ArrowColumns
+from .arrow_files import named_schema, renamed
+from .file_format import Encoding, FileFormat, FileSplit, SplitReader
+from .file_guards import DamagedFileError
+from .file_table import FileProvider
+from .options import IDLE_OPTIONS, Options, bad_option, check_options, codec_choice, flag
+from .schemas import schema_of, schema_of_files
+
+try:
+    import fastavro
+
+    from .avro_types import AvroMeaning, avro_record, check_fits
+except ImportError:
+    _INSTALL = "Avro needs more packages: pip install 'minispark[avro]'."
+    raise analysis_error("DATA_SOURCE_NOT_FOUND", _INSTALL) from None
+
+if TYPE_CHECKING:
+    from ..execution.engine import Engine
+
+_OPTIONS = IDLE_OPTIONS | {"avroschema", "recordname", "recordnamespace"}
+_FIXED_OPTIONS = {
+    "datetimerebasemode": "corrected",
+    "enablestableidentifiersforuniontype": "false",
+    "ignoreextension": "true",
+    "positionalfieldmatching": "false",
+}
+_CODECS = ("uncompressed", "deflate", "snappy", "bzip2", "xz", "zstandard")
+_SYNC_BYTES = 16
+_BATCH_ROWS = 8 * 1024
+# Decoding in Python is slow, so small files are worth several tasks too.
+_EXPANSION = 4
+# Tells Spark that the dates are Gregorian.
+_NOTES = {"org.apache.spark.version": "4.0.0"}
+
+
+class AvroFormat(FileFormat):
+    """With the option avroSchema, files are read by Avro's rules of schema evolution."""
+
+    name = "Avro"
+
+    def __init__(self, context: Context, options: Options) -> None:
+        super().__init__(context, options)
+        check_options(self.name, options, _OPTIONS, _FIXED_OPTIONS)
+        self._own_schema = options.get("avroschema")
+        if self._own_schema is not None:
+            try:
+                _meaning(self._own_schema)
+            except PySparkException:
+                raise
+            except Exception as error:  # fastavro has no one class for a bad schema.
+                wanted = f"an Avro schema ({error!r})"
+                raise bad_option("avroSchema", self._own_schema, wanted) from None
+
+    def schema(
+        self, engine: "Engine", files: Sequence[InputFile], given: t.StructType | None
+    ) -> t.StructType:
+        if given is not None:
+            return given
+        if self._own_schema:
+            return _meaning(self._own_schema).schema
+        return schema_of_files(self, files, _file_schema, flag(self.options, "mergeSchema"))
+
+    def is_splittable(self, file: InputFile) -> bool:
+        return True
+
+    def decoded_bytes(self, file: InputFile) -> float:
+        return file.size * _EXPANSION
+
+    def reader(
+        self, schema: t.StructType, positions: Sequence[int], filters: Sequence[Expr]
+    ) -> SplitReader:
+        fields = [schema[n] for n in positions]
+        return _AvroReader(Context(self.context.settings), fields, self._own_schema)
+
+    def encoding(self, columns: Sequence[Attribute]) -> Encoding:
+        options, schema = self.options, schema_of(columns)
+        name = options.get("compression", self.context.settings[sql.AVRO_CODEC])
+        codec = codec_choice(name, _CODECS).replace("uncompressed", "null")
+        if self._own_schema:
+            check_fits(schema, _meaning(self._own_schema).schema, "")
+            avro = json.loads(self._own_schema)
+        else:
+            record = options.get("recordname", "topLevelRecord")
+            avro = avro_record(schema, record, options.get("recordnamespace", ""))
+        suffix = ".avro" if codec == "null" else f".{codec}.avro"
+        return Encoding(suffix, columns, functools.partial(_write, schema, avro, codec))
+
+
+@functools.lru_cache(maxsize=64)
+def _meaning(text: str) -> AvroMeaning:
+    return AvroMeaning(json.loads(text))
+
+
+@contextlib.contextmanager
+def _decoding() -> Iterator[None]:
+    """Damage surfaces in fastavro and its codecs as almost any exception."""
+    try:
+        yield
+    except fastavro.read.SchemaResolutionError as error:
+        raise _UnfitError(error) from None
+    except Exception as error:
+        if isinstance(error, PySparkException) or getattr(error, "errno", None):
+            raise
+        raise DamagedFileError(f"it is damaged, or is not an Avro file. {error!r}") from None
+
+
+class _UnfitError(Exception):
+    """A file is sound, but avroSchema does not describe it."""
+
+
+def _file_schema(file: InputFile) -> t.StructType | None:
+    if not file.size:
+        return None
+    with open_file(file) as source, _decoding():
+        return _meaning(fastavro.reader(source).metadata["avro.schema"]).schema
+
+
+class _Part:
+    """A file that ends early."""
+
+    def __init__(self, source: BinaryIO, stop: int) -> None:
+        self._source = source
+        self.stop = stop
+
+    def read(self, size: int) -> bytes:
+        return self._source.read(max(min(size, self.stop - self._source.tell()), 0))
+
+
+class _AvroReader(NamedTuple):
+    context: Context
+    fields: Sequence[t.StructField]
+    own_schema: str | None
+
+    def __call__(self, split: FileSplit) -> Iterator[Any]:
+        columns = ArrowColumns(self.context, split.file.path)
+        try:
+            for meaning, records in self._records(split):
+                yield self._batch(columns, meaning, records)
+        except _UnfitError as error:
+            message = f"{split.file.path} cannot be read with the option avroSchema: {error}"
+            raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message) from None
+
+    def _records(self, split: FileSplit) -> Iterator[tuple[AvroMeaning, list[Any]]]:
+        """A split has the blocks that follow the sync markers which end in it."""
+        with open_file(split.file) as source, _decoding():
+            notes = fastavro.reader(source).metadata
+            meaning = _meaning(self.own_schema or notes["avro.schema"])
+            first = source.seek(source.tell() - _SYNC_BYTES) + _SYNC_BYTES
+            marker = source.read(_SYNC_BYTES)
+            start = _next_line(source, split.start, marker) if split.start else first
+            stop = _next_line(source, split.end, marker)
+            source.seek(0)
+            part: Any = _Part(source, first)
+            wanted = json.loads(self.own_schema) if self.own_schema else None
+            records = fastavro.reader(part, wanted, return_named_type=meaning.is_tagged)
+            source.seek(start)
+            part.stop = stop
+            while some := list(itertools.islice(records, _BATCH_ROWS)):
+                yield meaning, list(map(meaning.convert, some)) if meaning.convert else some
+
+    def _batch(self, columns: ArrowColumns, meaning: AvroMeaning, records: list[Any]) -> Any:
+        stored, arrays = named_schema(meaning.schema), []
+        for field in self.fields:
+            if (at := columns.find(stored.names, field.name)) is None:
+                array = pa.nulls(len(records))
+            else:
+                name, kind = stored.field(at).name, stored.field(at).type
+                with _decoding():
+                    array = pa.array([each[name] for each in records], kind, from_pandas=False)
+            arrays.append(columns.converted(array, field.dataType, field.name))
+        arrays = arrays or [pa.nulls(len(records))]
+        return pa.RecordBatch.from_arrays(arrays, [f"c{n}" for n in range(len(arrays))])
+
+
+def _write(
+    schema: t.StructType, avro: Any, codec: str, file: BinaryIO, batches: Iterator[Any]
+) -> None:
+    named = named_schema(schema)
+    writer = fastavro.write.Writer(file, avro, codec, sync_interval=64_000, metadata=dict(_NOTES))
+    for batch in batches:
+        for start in range(0, batch.num_rows, _BATCH_ROWS):
+            part = renamed(batch.slice(start, _BATCH_ROWS), named)
+            try:
+                for record in part.to_pylist(maps_as_pydicts="strict"):
+                    writer.write(record)
+            except (TypeError, ValueError, OverflowError) as error:
+                message = f"A row does not fit the Avro schema: {error}"
+                raise SparkRuntimeException("TASK_WRITE_FAILED", message) from None
+    writer.flush()
+
+
+provider = FileProvider(AvroFormat)

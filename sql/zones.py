@@ -1,3 +1,0 @@
-"""Moved to catalyst."""
-
-from ..catalyst.zones import canonical_zone as canonical_zone
