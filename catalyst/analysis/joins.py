@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from .. import plans, syntax
 from ..errors import analysis_error, suggestion
-from ..expressions import Alias, Attribute, Expr, Has, Named, Outer, alias, new_id
+from ..expressions import TRUE, Alias, Attribute, Expr, Has, Named, Outer, alias, new_id
 from ..functions.registry import apply
 from ..plans import Plan
 from ..predicates import all_of
@@ -72,6 +72,9 @@ def resolve_join(
                 clause.origin,
             )
         right, outer, bindings = correlated(Resolver(analyzer, left), clause.right, lateral=True)
+        if not outer and any(isinstance(each, plans.Python) for each in right.walk()):
+            # A table function is called for each row, even if its arguments are constants.
+            outer, bindings = (alias(TRUE).attribute,), (TRUE,)
     elif analyzer.outer and clause.kind is not JoinKind.INNER:
         _check_optional_sides(clause.kind, left, right)
     right = apart_from(right, left)

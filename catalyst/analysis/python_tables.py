@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
-from ..errors import IllegalArgumentException, analysis_error, unsupported
+from ..errors import IllegalArgumentException, analysis_error
 from ..expressions import Alias, Expr, Literal, SortKey, alias, new_column
 from ..functions.coercion import coerce, common_type
 from ..functions.registry import apply
@@ -13,7 +13,7 @@ from ..routines import Routine, Shape, TableCall
 from ..types import BOOLEAN, DataType, StructType
 from .grouping import group_key
 from .python import arguments_of, check_row_values, columns_of
-from .reach import exposing_hidden, hidden_columns
+from .reach import exposing_hidden
 from .select_list import SelectList
 from .terms import Resolver
 
@@ -107,8 +107,6 @@ def table_call(
     if len(tables) > 1:
         message = f"`{routine.name}` can take one TABLE argument, not {len(tables)}."
         raise analysis_error("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS", message, call.origin)
-    if tables and source.output:
-        raise unsupported("a TABLE argument in a LATERAL VIEW", call.origin)
     wanted = routine.table(analyzer.context, arguments)
     wanted = _with_clauses(wanted, tables[0][0] if tables else None, routine.name)
     source = tables[0][1] if tables else source
@@ -131,23 +129,6 @@ def table_call(
         keys=_keys(analyzer, source, wanted.partition),
         order=tuple(map(Resolver(analyzer, source).sort_key, wanted.order)),
     )
-
-
-def table_view(
-    analyzer: "Analyzer", routine: Routine, view: syntax.LateralView, child: Plan
-) -> Plan:
-    """LATERAL VIEW of a table function."""
-    call = table_call(analyzer, routine, view.generator, child)
-    if view.columns and len(view.columns) != len(call.made):
-        message = f"`{routine.name}` has {len(call.made)} columns, not {len(view.columns)}."
-        raise analysis_error("UDTF_ALIAS_NUMBER_MISMATCH", message, view.generator.origin)
-    call = call.beside(call.child, outer=view.outer)
-    qualifier = (view.name,) if view.name else ()
-    made = [
-        column.changed(name=name, text=name, qualifier=qualifier)
-        for column, name in zip(call.made, view.columns or [c.name for c in call.made], strict=True)
-    ]
-    return plans.Project((*child.output, *made), call, hidden=hidden_columns(child))
 
 
 def _with_clauses(wanted: TableCall, table: syntax.TableArgument | None, name: str) -> TableCall:

@@ -26,8 +26,6 @@ from ..types import LONG, STRING, BooleanType, MapType, NumericType, StringType,
 from .aggregate_calls import aggregates_in, filtered
 from .grouping import Grouper
 from .naming import given_name
-from .python import routine_of
-from .python_tables import table_view
 from .reach import exposing_hidden, hidden_columns
 from .select_list import Item, SelectList, explode
 from .terms import Resolver
@@ -175,8 +173,6 @@ def generated(
     error: str = "UNSUPPORTED_GENERATOR.NOT_GENERATOR",
 ) -> Plan:
     """The child's columns, and then a generator's."""
-    if routine := routine_of(analyzer.context, view.generator):
-        return table_view(analyzer, routine, view, child)
     if view.generator.name not in entries():
         message = f"minispark has no generator `{view.generator.name}`."
         raise analysis_error("ROUTINE_NOT_FOUND", message, view.generator.origin)

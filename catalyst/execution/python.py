@@ -159,22 +159,12 @@ def _too_large(rows: int, limit: int) -> Exception:
 
 
 def for_each_group(
-    callers: Sequence[Caller],
-    key_count: int,
-    types: Sequence[DataType],
-    batches: Iterator[Any],
-    evaluation: Evaluation,
+    callers: Sequence[Caller], key_count: int, batches: Iterator[Any], evaluation: Evaluation
 ) -> Iterator[Any]:
     """A row for each group: its keys, which come first in a batch, and its aggregates."""
-    import pyarrow as pa
+    from .layout import integers
 
-    from .layout import arrow_schema, integers
-
-    groups = whole_groups(batches, evaluation)
-    if not key_count:  # No rows are a group too.
-        nothing = batch_of([pa.nulls(0, kind) for kind in arrow_schema(types).types])
-        groups = iter([next(groups, (nothing, [(0, 0)]))])
-    for batch, spans in groups:
+    for batch, spans in whole_groups(batches, evaluation):
         starts = integers([start for start, _ in spans])
         keys = [column.take(starts) for column in batch.columns[:key_count]]
         values = [each.evaluate(batch.select(each.positions), spans) for each in callers]

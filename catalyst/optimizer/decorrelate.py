@@ -20,6 +20,7 @@ from ..functions.building import fail
 from ..phases import ROW_COUNT
 from ..plans import Plan
 from ..predicates import all_of, any_of, choose, compare, conjuncts, is_null, negate
+from ..routines import PythonAggregate
 from ..syntax import JoinKind
 from ..types import BOOLEAN
 from .correlation import bound, is_correlated, joinable, or_no_rows
@@ -223,7 +224,7 @@ class _Joins:
             elif isinstance(plan, plans.Filter):
                 value = choose(plan.condition, value)
             plan = plan.child
-        if not isinstance(plan, plans.Aggregate) or plan.keys:
+        if not _has_one_row(plan):
             column = whole.output[0]
             one, count = (
                 alias(AggregateCall("first", (column,), column.type, merge="any_value")),
@@ -238,6 +239,7 @@ class _Joins:
                 _ONE_ROW_GUARD,
                 origin=subquery.origin,
             )
+        assert isinstance(plan, plans.Aggregate)
         value = bound(value, bindings)
         if not is_correlated(plan):
             self.plan = plans.Join(self.plan, plan, JoinKind.INNER)
@@ -245,6 +247,13 @@ class _Joins:
         right, conditions = joinable(plan, self._outer_rows, bindings, grouped=True)
         self.plan = plans.Join(self.plan, right, JoinKind.LEFT, all_of(conditions))
         return value.substitute({each.attribute.id: or_no_rows(each) for each in plan.aggregates})
+
+
+def _has_one_row(plan: Plan) -> bool:
+    """As in Spark, a Python aggregate of no rows gives none."""
+    if not isinstance(plan, plans.Aggregate) or plan.keys:
+        return False
+    return not any(isinstance(each.child, PythonAggregate) for each in plan.aggregates)
 
 
 def _keeps_existence(plan: Plan) -> bool:

@@ -111,7 +111,8 @@ def _on_sides(join: plans.Join, calls: list[PythonCall]) -> tuple[Plan, dict[Exp
     columns: dict[Expr, Expr] = {}
     for side in join.children:
         own = [call for call in calls if call.references <= side.ids and call not in columns]
-        if isinstance(side, plans.Join) and side.kind is JoinKind.INNER:
+        # A join with a condition may be what keeps bad input from the function.
+        if isinstance(side, plans.Join) and side.kind is JoinKind.INNER and not side.condition:
             side, deeper = _on_sides(side, own)
             columns |= deeper
         side, made = _computed(side, [call for call in own if call not in columns])
@@ -161,10 +162,9 @@ def _aggregate(plan: plans.Aggregate) -> Plan:
         raise analysis_error("INVALID_PANDAS_UDF_PLACEMENT", message)
     keys = tuple([key.child if isinstance(key, Alias) else key for key in plan.keys])
     args = (*keys, *[arg for call in calls for arg in call.args])
-    types = [arg.type for arg in args]
     return plans.Python(
         f"AggregateInPython {', '.join(call.text for call in calls)}",
-        functools.partial(python.for_each_group, _callers(calls, len(keys)), len(keys), types),
+        functools.partial(python.for_each_group, _callers(calls, len(keys)), len(keys)),
         args,
         plan.output,
         plan.child,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.util
 from collections.abc import Iterator, Sequence
@@ -32,14 +33,52 @@ def _is_pandas_3() -> bool:
 
 
 def _converted(local: pa.Table) -> pd.DataFrame:
-    names = local.schema.names
-    frame = local.rename_columns([f"c{n}" for n in range(len(names))]).to_pandas(
-        date_as_object=True,
-        maps_as_pydicts="lossy",
-        coerce_temporal_nanoseconds=not _is_pandas_3(),
-    )
-    frame.columns = names
+    """The dtypes are those of pandas 2 under any version: text is `object`, with None for null."""
+    import pandas as pd
+    import pyarrow as pa
+
+    apart = {
+        n: _objects(column)
+        for n, column in enumerate(local.columns)
+        if column.type.num_fields or pa.types.is_string(column.type)
+    }
+    columns = [
+        pa.nulls(len(column)) if n in apart else _in_nanoseconds(column)
+        for n, column in enumerate(local.columns)
+    ]
+    plain = pa.table(columns, [f"c{n}" for n in range(len(columns))]) if columns else local
+    frame = plain.to_pandas(date_as_object=True)
+    for n, values in apart.items():
+        frame.isetitem(n, pd.Series(values, dtype=object, copy=False))
+    frame.columns = local.schema.names
     return frame
+
+
+def _objects(column: pa.ChunkedArray) -> Any:
+    """Text or nested values. Equal strings are one object, and integers inside stay integers."""
+    import numpy as np
+
+    if column.type.num_fields:
+        return column.to_pandas(integer_object_nulls=True, maps_as_pydicts="lossy").to_numpy()
+    values, start = np.empty(len(column), object), 0
+    for chunk in column.chunks:
+        coded = chunk.dictionary_encode(null_encoding="encode")
+        distinct = coded.dictionary.to_numpy(zero_copy_only=False)
+        values[start : start + len(chunk)] = distinct[coded.indices.to_numpy()]
+        start += len(chunk)
+    return values
+
+
+def _in_nanoseconds(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Times stay in microseconds if one is out of range, as the year 9999 is."""
+    import pyarrow as pa
+
+    with contextlib.suppress(pa.ArrowInvalid):
+        if pa.types.is_timestamp(column.type):
+            return column.cast(pa.timestamp("ns"))
+        if pa.types.is_duration(column.type):
+            return column.cast(pa.duration("ns"))
+    return column
 
 
 def to_frame(table: pa.Table, schema: StructType, zone: str) -> pd.DataFrame:

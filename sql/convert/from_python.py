@@ -56,7 +56,7 @@ class Misfit(enum.Enum):
 
     REFUSE = enum.auto()
     NULL = enum.auto()
-    # As for the result of a function: converted if nothing is lost, and else refused.
+    # As for the result of a function: converted if Spark would do so, and else refused.
     COERCE = enum.auto()
 
 
@@ -125,7 +125,7 @@ def _acceptable(
 
     def replaced(value: Any) -> Any:
         if misfit is Misfit.NULL:
-            return None
+            return _utf8(value) if kind == types.BINARY and isinstance(value, str) else None
         if misfit is Misfit.COERCE and (converted := coerced(value, kind)) is not NotImplemented:
             return converted
         message = f"`{name}` is a {kind.simpleString()}, and cannot take {reprlib.repr(value)}."

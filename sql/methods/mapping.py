@@ -13,7 +13,7 @@ from ...catalyst.types import DataType, StructType
 from ..python import frame_functions
 from ..python.calling import call_of
 from ..python.frozen import frozen, name_of
-from ..python.libraries import ArrowByPosition, Library, Pandas
+from ..python.libraries import ArrowByPosition, Library, PandasWithExtraColumns
 from ..refusals import lacking, wrong_type
 from ..table_arg import TableArg
 from ..udf import declared_type
@@ -33,7 +33,7 @@ def mapInPandas(
     profile: None = None,
 ) -> DataFrame:
     """The pandas DataFrames that `func` yields for an iterator of those of each partition."""
-    return _mapped(self, Pandas, func, schema, barrier, profile)
+    return _mapped(self, PandasWithExtraColumns, func, schema, barrier, profile)
 
 
 def mapInArrow(

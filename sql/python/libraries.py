@@ -22,6 +22,8 @@ class Library:
     """What the two have in common. `call.takes` describes the batches that are passed in."""
 
     name: ClassVar[str]
+    # Whether a result may have columns that its schema lacks.
+    drops_extra_columns = False
 
     def __init__(self, call: Call) -> None:
         self.call = call
@@ -86,6 +88,8 @@ class Library:
 
     def _positions(self, names: list[Any], schema: StructType, by_name: bool) -> Sequence[int]:
         """Where each field of a schema is among the columns of a result."""
+        if self.drops_extra_columns and not by_name:
+            names = names[: len(schema)]
         if names == schema.names or (not by_name and len(names) == len(schema)):
             return range(len(names))
         if not by_name:
@@ -93,9 +97,10 @@ class Library:
                 f"[RESULT_COLUMN_SCHEMA_MISMATCH] `{self.call.name}` gave {len(names)} columns, "
                 f"and its schema has {len(schema)}."
             )
+        extra = [str(name) for name in names if name not in schema.names]
         problems = {
             "Missing": [name for name in schema.names if name not in names],
-            "Unexpected": [str(name) for name in names if name not in schema.names],
+            "Unexpected": [] if self.drops_extra_columns else extra,
         }
         if listed := [f"{word}: {', '.join(own)}." for word, own in problems.items() if own]:
             raise PySparkRuntimeError(
@@ -201,6 +206,12 @@ class Pandas(Library):
         return self._as_engine([frame.iloc[:, n] for n in positions], schema, frames.of_result)
 
 
+class PandasWithExtraColumns(Pandas):
+    """As in Spark, `mapInPandas` leaves out the columns that its schema lacks."""
+
+    drops_extra_columns = True
+
+
 def _scalars(item: tuple[Any, Any]) -> list[Any]:
     """The values of a column as indexing gives them: numbers are numpy's."""
     values = item[1].array
@@ -213,6 +224,7 @@ def _as_it_is(column: Any, _: DataType) -> Any:
 
 class Arrow(Library):
     name = "Arrow"
+    by_name = True
 
     def _public(self, batch: Any, schema: StructType) -> Any:
         return arrow.public_table(_table(batch), schema, self.call.zone)
@@ -256,8 +268,6 @@ class Arrow(Library):
                 names = result.schema.names
                 positions = self._positions(names, schema, self.by_name)
                 yield self._as_engine([result.column(n) for n in positions], schema, _as_it_is)
-
-    by_name = True
 
 
 class ArrowByPosition(Arrow):

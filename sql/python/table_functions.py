@@ -68,7 +68,10 @@ class TableFunction(NamedTuple):
         return convert.from_tables(results(), self.schema)
 
     def _partitions(self, batches: Iterator[Any]) -> Iterable[Iterator[Any]]:
-        return group_pieces(batches) if self.grouped else [batches]
+        """The batches for each object. As in Spark, no rows need none."""
+        if self.grouped:
+            return group_pieces(batches)
+        return [itertools.chain([first], batches) for first in itertools.islice(batches, 1)]
 
     @contextlib.contextmanager
     def _handler(self) -> Iterator[Any]:
@@ -134,7 +137,10 @@ class _Output:
 
         if self._rows:
             call, schema = self._function.call, self._function.schema
-            made = column_of(self._rows, schema, call.name, Misfit.COERCE).flatten()
+            rows = self._rows
+            if len(schema) == 1:  # The value need not be in a tuple.
+                rows = [row if isinstance(row, tuple | list | None) else (row,) for row in rows]
+            made = column_of(rows, schema, call.name, Misfit.COERCE).flatten()
             sources = integers(self._sources)
             self._rows, self._sources = [], []
             yield batch_of([*[column.take(sources) for column in self.passed], *made])
