@@ -1,0 +1,1 @@
+"""PostgreSQL and SQLite, behind JDBC's URLs and options, through ADBC."""
