@@ -1,0 +1,230 @@
+"""The classes from which users build formats of their own, as in `pyspark.sql.datasource`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import UserDict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..errors import PySparkNotImplementedError
+from .refusals import lacking, wrong_type
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from .row import Row
+    from .session import SparkSession
+    from .types import StructType
+
+# A column's name, then those of the fields inside it.
+ColumnPath = tuple[str, ...]
+
+
+class CaseInsensitiveDict(UserDict[str, str]):
+    """The options of a source. Keys are kept in lower case, and found in any."""
+
+    def __setitem__(self, key: str, value: str) -> None:
+        self.data[key.lower()] = value
+
+    def __getitem__(self, key: str) -> str:
+        return self.data[key.lower()]
+
+    def __delitem__(self, key: str) -> None:
+        del self.data[key.lower()]
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str) and key.lower() in self.data
+
+
+class DataSource(ABC):  # noqa: B024  # A source may only read, or only write.
+    """A format. Override `schema` and `reader` to read it, and `writer` to write it."""
+
+    def __init__(self, options: dict[str, str]) -> None:
+        self.options = options
+
+    @classmethod
+    def name(cls) -> str:
+        """What `format(...)` calls it."""
+        return cls.__name__
+
+    def schema(self) -> StructType | str:
+        """The columns, for a read that names none."""
+        raise self._lacks("schema")
+
+    def reader(self, schema: StructType) -> DataSourceReader:
+        """What reads rows with these columns."""
+        raise self._lacks("reader")
+
+    def writer(self, schema: StructType, overwrite: bool) -> DataSourceWriter:
+        """What writes rows with these columns."""
+        raise self._lacks("writer")
+
+    def _lacks(self, method: str) -> Exception:
+        return PySparkNotImplementedError(
+            f"[NOT_IMPLEMENTED] The data source {self.name()} has no `{method}` method."
+        )
+
+
+class InputPartition:
+    """What one task reads. It is pickled."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+
+class DataSourceReader(ABC):
+    """Made and cut into partitions on the driver, for each query, and then sent to tasks."""
+
+    def pushFilters(self, filters: list[Filter]) -> Iterable[Filter]:
+        """Learn conditions that all wanted rows meet, and return those that it does not use."""
+        return filters
+
+    def partitions(self) -> Sequence[InputPartition]:
+        """One value for each task."""
+        return [InputPartition(None)]
+
+    @abstractmethod
+    def read(
+        self, partition: InputPartition
+    ) -> Iterator[tuple[Any, ...]] | Iterator[pa.RecordBatch]:
+        """The rows of a partition, as tuples or as Arrow batches."""
+
+
+class WriterCommitMessage:
+    """What a task tells the driver about its output. It is pickled."""
+
+
+class DataSourceWriter(ABC):
+    """A partition can be written more than once, but `commit` gets one message for each."""
+
+    @abstractmethod
+    def write(self, iterator: Iterator[Row]) -> WriterCommitMessage:
+        """Write one partition, in a task."""
+
+    def commit(self, messages: list[WriterCommitMessage | None]) -> None:  # noqa: B027
+        """Publish the output, on the driver, when every partition has been written."""
+
+    def abort(self, messages: list[WriterCommitMessage | None]) -> None:  # noqa: B027
+        """Clean up after a failure. A partition that was not written has None."""
+
+
+class DataSourceArrowWriter(DataSourceWriter):
+    """A writer that takes Arrow batches."""
+
+    @abstractmethod
+    def write(self, iterator: Iterator[pa.RecordBatch]) -> WriterCommitMessage:
+        """Write one partition, in a task."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A condition on one column."""
+
+
+@dataclass(frozen=True)
+class _OnColumn(Filter):
+    attribute: ColumnPath
+
+
+@dataclass(frozen=True)
+class _WithValue(_OnColumn):
+    value: Any
+
+
+class EqualTo(_WithValue):
+    """`column = value`."""
+
+
+class EqualNullSafe(_WithValue):
+    """`column <=> value`."""
+
+
+class GreaterThan(_WithValue):
+    """`column > value`."""
+
+
+class GreaterThanOrEqual(_WithValue):
+    """`column >= value`."""
+
+
+class LessThan(_WithValue):
+    """`column < value`."""
+
+
+class LessThanOrEqual(_WithValue):
+    """`column <= value`."""
+
+
+class In(_WithValue):
+    """The column is one of the tuple `value`."""
+
+
+class StringStartsWith(_WithValue):
+    """The column starts with `value`."""
+
+
+class StringEndsWith(_WithValue):
+    """The column ends with `value`."""
+
+
+class StringContains(_WithValue):
+    """The column contains `value`."""
+
+
+class IsNull(_OnColumn):
+    """The column is null."""
+
+
+class IsNotNull(_OnColumn):
+    """The column is not null."""
+
+
+@dataclass(frozen=True)
+class Not(Filter):
+    """The opposite of another filter."""
+
+    child: Filter
+
+
+class _Streaming:
+    """A source that can stream too may be defined, and used for batches."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        raise lacking("streaming data sources")
+
+
+class DataSourceStreamReader(_Streaming):
+    """Not supported."""
+
+
+class SimpleDataSourceStreamReader(_Streaming):
+    """Not supported."""
+
+
+class DataSourceStreamWriter(_Streaming):
+    """Not supported."""
+
+
+class DataSourceStreamArrowWriter(_Streaming):
+    """Not supported."""
+
+
+class DataSourceRegistration:
+    """`spark.dataSource`."""
+
+    def __init__(self, sparkSession: SparkSession) -> None:
+        self.sparkSession = sparkSession
+
+    def register(self, dataSource: type[DataSource]) -> None:
+        """Make a class a format, in place of any other that was registered under its name."""
+        from .python_source import PythonProvider
+
+        if not (isinstance(dataSource, type) and issubclass(dataSource, DataSource)):
+            raise wrong_type("dataSource", "a subclass of DataSource", dataSource)
+        self.sparkSession._engine.providers[dataSource.name().lower()] = PythonProvider(dataSource)

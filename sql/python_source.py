@@ -1,0 +1,200 @@
+"""A user's `DataSource` as a format. It plans and commits on the driver, and works in tasks."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..api.accumulators import Accumulator, AccumulatorParam
+from ..catalyst import types as t
+from ..catalyst.errors import analysis_error, unsupported
+from ..catalyst.expressions import Literal
+from ..catalyst.parser.type_strings import parse_schema_or_type
+from ..catalyst.plans import Plan, Scan
+from ..catalyst.sources.arrow import BatchRdd
+from ..catalyst.sources.conditions import Condition, Test, simple_conditions
+from ..catalyst.sources.providers import ReadRequest, WriteRequest
+from ..catalyst.sources.source import Read, Readable, scan_of
+from . import datasource as api
+from .convert import arrow
+from .convert.to_python import rows_of, values_of
+from .refusals import type_error
+
+if TYPE_CHECKING:
+    from ..catalyst.physical.exchanges import Exchanges
+
+# Nothing is known of such a source, so it is taken for a large table until it has been measured.
+_ASSUMED_ROWS = 10_000_000
+_ROWS_AT_ONCE = 8192
+_COMPARISONS = {
+    "=": api.EqualTo,
+    "<=>": api.EqualNullSafe,
+    ">": api.GreaterThan,
+    ">=": api.GreaterThanOrEqual,
+    "<": api.LessThan,
+    "<=": api.LessThanOrEqual,
+    "startswith": api.StringStartsWith,
+    "endswith": api.StringEndsWith,
+    "contains": api.StringContains,
+}
+
+
+class PythonProvider:
+    def __init__(self, source_class: type[api.DataSource]) -> None:
+        self._class = source_class
+
+    def read(self, request: ReadRequest) -> Plan:
+        source = self._source(request.options, request.paths)
+        given = source.schema() if request.schema is None else request.schema
+        schema = parse_schema_or_type(given) if isinstance(given, str) else given
+        if not isinstance(schema, t.StructType):
+            message = f"The schema of {source.name()} must be a list of columns, not {given!r}."
+            raise analysis_error("INVALID_SCHEMA.NON_STRUCT_TYPE", message)
+        return scan_of(_PythonTable(source, schema, request.context.zone))
+
+    def write(self, request: WriteRequest) -> None:
+        name, schema = self._class.name(), request.plan.schema
+        if request.mode not in ("append", "overwrite"):
+            message = f"The data source {name} needs the mode append or overwrite."
+            raise analysis_error("UNSUPPORTED_DATA_SOURCE_SAVE_MODE", message)
+        if request.partition_by:
+            raise unsupported(f"partitionBy for the data source {name}")
+        source = self._source(request.options, [request.path] if request.path else [])
+        writer = source.writer(schema, request.mode == "overwrite")
+        _check_class(writer, api.DataSourceWriter, f"{name}.writer")
+        batches = request.engine.batches(request.plan, request.context)
+        # An accumulator hears of one attempt for each partition, even if the job then fails.
+        written = request.engine.context.accumulator({}, _Merging())
+
+        def messages() -> list[api.WriterCommitMessage | None]:
+            return list(map(written.value.get, range(batches.getNumPartitions())))
+
+        try:
+            write = functools.partial(_write, writer, schema, written)
+            batches.mapPartitionsWithIndex(write).collect()
+            writer.commit(messages())
+        except BaseException:
+            writer.abort(messages())
+            raise
+
+    def _source(self, options: Mapping[str, str], paths: Sequence[str]) -> api.DataSource:
+        given: Any = api.CaseInsensitiveDict(options)
+        if len(paths) == 1:
+            given["path"] = paths[0]
+        elif paths:
+            given["paths"] = json.dumps(list(paths), separators=(",", ":"))
+        return self._class(given)
+
+
+def _check_class(value: object, wanted: type, method: str) -> None:
+    if not isinstance(value, wanted):
+        message = f"{method} must return a {wanted.__name__}, not {type(value).__name__}."
+        raise type_error("DATA_SOURCE_TYPE_MISMATCH", message)
+
+
+class _Merging(AccumulatorParam[dict[int, Any]]):
+    def zero(self, value: dict[int, Any]) -> dict[int, Any]:
+        return {}
+
+    def addInPlace(self, value1: dict[int, Any], value2: dict[int, Any]) -> dict[int, Any]:
+        value1.update(value2)
+        return value1
+
+
+def _write(
+    writer: Any,
+    schema: t.StructType,
+    written: Accumulator[dict[int, Any]],
+    partition: int,
+    batches: Iterator[Any],
+) -> list[None]:
+    import pyarrow as pa
+
+    if isinstance(writer, api.DataSourceArrowWriter):
+        tables = (arrow.public_table(pa.Table.from_batches([each]), schema) for each in batches)
+        given = itertools.chain.from_iterable(table.to_batches() for table in tables)
+    else:
+        given = itertools.chain.from_iterable(rows_of(each, schema) for each in batches)
+    message = writer.write(given)
+    _check_class(message, api.WriterCommitMessage, f"{type(writer).__name__}.write")
+    written.add({partition: message})
+    return []
+
+
+class _PythonTable(Readable):
+    is_stored = False
+
+    def __init__(self, source: api.DataSource, schema: t.StructType, zone: str) -> None:
+        self.schema = schema
+        self._source = source
+        self._zone = zone
+
+    def describe(self) -> str:
+        return f"BatchScan {self._source.name()}"
+
+    def row_count(self, scan: Scan) -> float:
+        return float(_ASSUMED_ROWS)
+
+    def read(self, scan: Scan, exchanges: Exchanges) -> Read:
+        reader = self._source.reader(self.schema)
+        _check_class(reader, api.DataSourceReader, f"{self._source.name()}.reader")
+        if filters := [found for each in simple_conditions(scan) if (found := self._filter(each))]:
+            # It may be a generator. The planner applies all the filters, whichever it gives back.
+            list(reader.pushFilters(filters))
+        partitions: list[Any] = list(reader.partitions()) or [None]
+        inputs = exchanges.stages.context.parallelize(partitions, len(partitions))
+        batches = inputs.flatMap(functools.partial(_read, reader, self.schema, self._zone))
+        return BatchRdd(batches, self.schema).read(scan, exchanges)
+
+    def _filter(self, condition: Condition) -> api.Filter | None:
+        if not isinstance(condition, Test):
+            inner = condition.operator == "not" and self._filter(condition.operands[0])
+            return api.Not(inner) if inner else None
+        column = (self.schema[condition.position].name,)
+        values = tuple(map(_python_value, condition.values))
+        if not values:
+            return api.IsNull(column) if condition.operator == "isnull" else api.IsNotNull(column)
+        if condition.operator == "in":
+            return api.In(column, values)
+        return _COMPARISONS[condition.operator](column, values[0])
+
+
+def _python_value(literal: Literal) -> Any:
+    from ..catalyst.execution.layout import integers
+
+    if isinstance(literal.type, t.TimestampType | t.TimestampNTZType | t.DayTimeIntervalType):
+        return values_of(integers([literal.value]), literal.type)[0]
+    return literal.value
+
+
+def _read(
+    reader: api.DataSourceReader, schema: t.StructType, zone: str, partition: Any
+) -> Iterator[Any]:
+    import pyarrow as pa
+
+    from .convert.from_python import Misfit, column_of
+
+    for kind, items in itertools.groupby(reader.read(partition), type):
+        if issubclass(kind, tuple | list):
+            while rows := list(itertools.islice(items, _ROWS_AT_ONCE)):
+                columns = column_of(rows, schema, "", Misfit.COERCE).flatten()
+                yield pa.RecordBatch.from_arrays(columns, schema=arrow.engine_schema(schema))
+        elif issubclass(kind, pa.RecordBatch):
+            for batch in items:
+                yield from _engine_batches(pa.Table.from_batches([batch]), schema, zone)
+        else:
+            raise type_error(
+                "DATA_SOURCE_INVALID_RETURN_TYPE",
+                f"{type(reader).__name__}.read must yield tuples, lists, Rows or Arrow batches, "
+                f"not {kind.__name__}.",
+            )
+
+
+def _engine_batches(table: Any, schema: t.StructType, zone: str) -> Any:
+    if sorted(table.column_names) != sorted(schema.names):
+        message = f"A batch has the columns {table.column_names}, and the schema {schema.names}."
+        raise type_error("DATA_SOURCE_RETURN_SCHEMA_MISMATCH", message)
+    return arrow.engine_table(table.select(schema.names), schema, zone).to_batches()
