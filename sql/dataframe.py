@@ -16,6 +16,7 @@ from ..catalyst.plans import Plan
 from ..errors import PySparkAttributeError, PySparkRuntimeError
 from .column import Column
 from .convert.to_python import rows_of
+from .dataset import to_dataset
 from .methods import (
     actions,
     arranging,
@@ -264,6 +265,7 @@ class DataFrame:
     toJSON = actions.toJSON
     toArrow = actions.toArrow
     toPandas = actions.toPandas
+    to_dataset = to_dataset
 
     mapInPandas = mapping.mapInPandas
     mapInArrow = mapping.mapInArrow
