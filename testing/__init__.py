@@ -1,4 +1,4 @@
-"""Real clusters for tests, and faults to inject into them."""
+"""Real clusters for tests, faults to inject into them, and assertions about DataFrames."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -15,9 +15,16 @@ if TYPE_CHECKING:
         TaskFinished,
         TaskStarted,
     )
+    from .utils import assertDataFrameEqual, assertSchemaEqual
 
 # pytest imports this package for the plugin in every project, so the engine loads only on use.
-_MODULE_OF = {"ChaosCluster": "cluster", "Fault": "faults", "Strike": "injector"}
+_MODULE_OF = {
+    "ChaosCluster": "cluster",
+    "Fault": "faults",
+    "Strike": "injector",
+    "assertDataFrameEqual": "utils",
+    "assertSchemaEqual": "utils",
+}
 
 __all__ = [
     "ChaosCluster",
@@ -29,6 +36,8 @@ __all__ = [
     "Strike",
     "TaskFinished",
     "TaskStarted",
+    "assertDataFrameEqual",
+    "assertSchemaEqual",
 ]
 
 if not TYPE_CHECKING:

@@ -1,6 +1,8 @@
-"""The pytest plugin: the `sc`, `spark` and `cluster` fixtures."""
+"""The pytest plugin: `--minispark`, and the `sc`, `spark` and `cluster` fixtures."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import pytest
@@ -9,6 +11,37 @@ if TYPE_CHECKING:
     from ..api.context import SparkContext
     from ..sql import SparkSession
     from .cluster import ChaosCluster
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    """Declare `--minispark`."""
+    parser.addoption(
+        "--minispark", action="store_true", help="make `import pyspark` give minispark"
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Put the alias in place before any conftest.py is imported."""
+    if early_config.known_args_namespace.minispark:
+        from ..api import alias
+
+        alias.install_everywhere()
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    """Send what test modules define to tasks by value: pytest's names need not be importable."""
+    if session.config.getoption("minispark"):
+        import cloudpickle
+
+        plugins = session.config.pluginmanager.list_name_plugin()
+        modules: Iterable[object] = {
+            *[getattr(item, "module", None) for item in session.items],
+            *[plugin for name, plugin in plugins if name.endswith("conftest.py")],
+        }
+        for module in modules:
+            if isinstance(module, ModuleType) and module.__name__ in sys.modules:
+                cloudpickle.register_pickle_by_value(module)
 
 
 def pytest_configure(config: pytest.Config) -> None:
