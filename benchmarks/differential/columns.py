@@ -280,16 +280,3 @@ def table(names: list[str], rows: list[int]) -> str:
     cells = [[str(row), str(row // 4), *(column(name)[row] for name in names)] for row in rows]
     listed = ", ".join(f"({', '.join(row)})" for row in cells)
     return f"VALUES {listed} AS t({', '.join(['id', 'g', *names])})"
-
-
-def firm_value(name: str) -> str:
-    """A value that cannot be null. To Spark, a cast of text can."""
-    kind = KINDS[name.removesuffix("_2")].type
-    if kind.startswith(("date", "timestamp")):
-        return f"{kind} '2020-01-01'"
-    if kind.startswith("time("):
-        return f"CAST(TIME '01:00:00' AS {kind})"
-    if kind.startswith(("array", "map")):
-        return f"CAST({kind.partition('<')[0]}() AS {kind})"
-    plain = {"binary": "X'00'", "struct<k:int,v:string>": "named_struct('k', 1, 'v', 'a')"}
-    return plain.get(kind, f"CAST(1Y AS {kind})")

@@ -10,6 +10,7 @@ each difference, and fails if there is one or if a function of the registry has 
 import argparse
 import itertools
 import json
+import logging
 import math
 import sys
 import time
@@ -20,49 +21,70 @@ from typing import Any
 
 from columns import column, table
 from pyspark.sql import SparkSession
-from questions import MODES, Answer, Call, Engine, all_calls, failure, parts_of, statement
+from questions import MODES, Answer, Call, Engine, all_calls, failure, halves, parts_of, statement
 
-BATCH_CALLS = 12
+BATCH_CALLS = {"scalar": 40, "aggregate": 12}
 # An error costs a query, so the rows after this many are left out.
-MOST_ERRORS = 4
+MOST_ERRORS = 3
 # Without these, Spark spends its time compiling each query.
 INTERPRETED = {
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.subexpressionElimination.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.timeType.enabled": "true",
 }
 
 
 def batches(calls: list[Call]) -> Iterator[list[Call]]:
-    for _, group in itertools.groupby(calls, lambda call: (call.kind, call.function)):
-        same = list(group)
-        size = 1 if same[0].kind in ("other", "wrapper") else BATCH_CALLS
+    for kind, group in itertools.groupby(calls, lambda call: call.kind):
+        same, size = list(group), BATCH_CALLS.get(kind, 1)
         yield from (same[start : start + size] for start in range(0, len(same), size))
 
 
-def outcomes(engine: Engine, batch: list[Call]) -> list[Answer]:
+def outcomes(engine: Engine, batch: list[Call], answers: dict[Call, Answer]) -> list[Answer]:
     """The values of each call, and the rows where it fails. Only an error splits a query."""
     try:
-        return [{"values": values, "errors": []} for values in engine.values(batch)]
+        found = engine.values(batch, answers, tried=batch[0].kind == "scalar")
     except Exception:
         if len(batch) > 1:
-            return [answer for call in batch for answer in outcomes(engine, [call])]
+            return [each for half in halves(batch) for each in outcomes(engine, half, answers)]
+        return [by_parts(engine, batch[0], answers)]
+    return [by_rows(engine, *pair, answers) for pair in zip(batch, found, strict=True)]
+
+
+def by_rows(engine: Engine, call: Call, values: dict[str, Any], answers: dict[Call, Answer]) -> Answer:
+    """A condition costs a query, so Spark is asked only for that of the first row that fails."""
+    failed = [int(key) for key, value in values.items() if value is None]
+    errors = [{"keys": [key], "error": "any", "message": ""} for key in failed[:MOST_ERRORS]]
+    try:
+        if failed:
+            engine.values([call], answers, failed[:1])
+    except Exception as error:
+        errors[0] |= failure(error)
+    kept = {key: value for key, value in values.items() if value is not None}
+    return {"values": kept, "errors": errors} | ({"keys": list(map(int, kept))} if failed else {})
+
+
+def by_parts(engine: Engine, call: Call, answers: dict[Call, Answer]) -> Answer:
     values, errors, passed = {}, [], []
-    for keys in parts_of(batch[0]):
+    for keys in parts_of(call):
         try:
-            values |= engine.values(batch, keys)[0]
+            values |= engine.values([call], answers, keys)[0]
             passed += keys
         except Exception as error:
             errors.append({"keys": keys, **failure(error)})
-            if len(keys) > 1 or len(errors) == MOST_ERRORS:
-                break
-    return [{"values": values, "errors": errors, "keys": passed}]
+            break
+    return {"values": values, "errors": errors, "keys": passed}
 
 
 def record(engine: Engine, mode: str, batch: list[Call]) -> Iterator[Answer]:
-    answers = dict(zip(batch, engine.schemas(batch), strict=True))
+    answers = engine.schemas(batch)
     valid = [call for call in batch if "fields" in answers[call] and call.kind != "wrapper"]
-    for call, outcome in zip(valid, outcomes(engine, valid) if valid else [], strict=True):
+    for call, outcome in zip(valid, outcomes(engine, valid, answers) if valid else [], strict=True):
         answers[call] |= outcome
     return ({"key": call.key(mode), **answer} for call, answer in answers.items())
 
@@ -111,42 +133,46 @@ def value_differences(want: Answer, got: dict[str, Any]) -> Iterator[Difference]
         yield "value", f"want {theirs}, got {ours} ({len(wrong)} rows)", list(map(int, wrong))
 
 
-def row_differences(engine: Engine, call: Call, want: Answer) -> Iterator[Difference]:
+def row_differences(engine: Engine, call: Call, want: Answer, ours: dict[Call, Answer]) -> Iterator[Difference]:
     if want.get("keys") != []:
         try:
-            yield from value_differences(want, engine.values([call], want.get("keys"))[0])
+            yield from value_differences(want, engine.values([call], ours, want.get("keys"))[0])
         except Exception as error:
             keys = want.get("keys") or [key for part in parts_of(call) for key in part]
             yield "raised", failure(error)["message"], keys
     for theirs in want["errors"]:
         try:
-            got = engine.values([call], theirs["keys"])[0]
+            got = engine.values([call], ours, theirs["keys"])[0]
         except Exception as error:
-            if is_named(theirs) and (ours := failure(error)["error"]) != theirs["error"]:
-                yield "condition", f"want {theirs['error']}, got {ours}", theirs["keys"]
+            if is_named(theirs) and (name := failure(error)["error"]) != theirs["error"]:
+                yield "condition", f"want {theirs['error']}, got {name}", theirs["keys"]
                 return
         else:
             yield "no-error", f"want {theirs['message'][:90]}, got {got}", theirs["keys"]
             return
 
 
-def check(engine: Engine, wanted: dict[Call, Answer]) -> Iterator[tuple[Call, Difference]]:
-    batch, valid = list(wanted), []
-    for call, got in zip(batch, engine.schemas(batch), strict=True):
-        if call.kind != "wrapper" or "fields" in wanted[call]:
-            yield from ((call, each) for each in schema_differences(wanted[call], got))
-        if "values" in wanted[call] and "fields" in got:
-            valid.append(call)
-    clean = [call for call in valid if not wanted[call]["errors"]]
+def clean_values(engine: Engine, batch: list[Call], answers: dict[Call, Answer]) -> dict[Call, Any]:
+    """The values of those calls that raise in no row."""
     try:
-        values = dict(zip(clean, engine.values(clean), strict=True)) if clean else {}
+        return dict(zip(batch, engine.values(batch, answers), strict=True)) if batch else {}
     except Exception:
-        values = {}
-    for call in valid:
+        parts = [clean_values(engine, half, answers) for half in halves(batch) if len(batch) > 1]
+        return {call: values for part in parts for call, values in part.items()}
+
+
+def check(engine: Engine, wanted: dict[Call, Answer]) -> Iterator[tuple[Call, Difference]]:
+    ours = engine.schemas(list(wanted))
+    valid = [call for call in wanted if "values" in wanted[call] and "fields" in ours[call]]
+    values = clean_values(engine, [call for call in valid if not wanted[call]["errors"]], ours)
+    for call, want in wanted.items():
+        found: list[Difference] = []
+        if call.kind != "wrapper" or "fields" in want:
+            found += schema_differences(want, ours[call])
         if call in values:
-            found = value_differences(wanted[call], values[call])
-        else:
-            found = row_differences(engine, call, wanted[call])
+            found += value_differences(want, values[call])
+        elif call in valid:
+            found += row_differences(engine, call, want, ours)
         yield from ((call, each) for each in found)
 
 
@@ -154,7 +180,7 @@ def as_case(mode: str, call: Call, keys: list[int]) -> dict[str, Any]:
     """A difference as a case for tests/conformance/run_sql.py to record."""
     rows = [4 * key + n for key in keys for n in range(4)] if call.kind == "aggregate" else keys
     source = table(call.columns, sorted({0, *rows}))
-    return {"sql": statement([call], source, None), "conf": MODES[mode]}
+    return {"sql": statement(call, [call.sql], source).replace(",\n", ", ", 1), "conf": MODES[mode]}
 
 
 def untried(calls: list[Call]) -> list[str]:
@@ -171,6 +197,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this long")
     parser.add_argument("--cases", type=Path, help="add a test case for each difference to this")
     args = parser.parse_intermixed_args()
+    logging.disable()  # PySpark would log each error.
     deadline = time.monotonic() + args.seconds
     lines = args.answers.read_bytes().splitlines() if args.answers.exists() else []
     answers = {answer["key"]: answer for answer in map(json.loads, lines)}

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import calls
-from columns import KINDS, ORDINARY_ROWS, ROWS, firm_value, table
-from pyspark.sql import DataFrame, SparkSession, functions
+from columns import KINDS, ORDINARY_ROWS, ROWS, column, table
+from pyspark.sql import SparkSession, functions
+from pyspark.sql.types import StructField, StructType
 
 # Each has a zone of its own, so that both kinds of zone are tried at no further cost.
 MODES = {
@@ -36,7 +37,7 @@ class Call(NamedTuple):
 
     def key(self, mode: str) -> str:
         """It changes when the call's data does."""
-        data = hashlib.md5(table(self.columns, list(range(ROWS))).encode()).hexdigest()[:8]
+        data = hashlib.md5(str(list(map(column, self.columns))).encode()).hexdigest()[:8]
         return f"{mode} {self.kind} {data} {self.sql}"
 
 
@@ -122,61 +123,76 @@ class Engine:
         if stored:  # Else minispark computes the constants in each query.
             self.table = self.table.localCheckpoint()
         self.table.createTempView("t")
-        firm = [f"coalesce({name}, {firm_value(name)}) AS {name}" for name in names]
-        self.table.selectExpr("id", "g", *firm).createTempView("firm")
+        firm = [StructField(field.name, field.dataType, False) for field in self.table.schema]
+        spark.createDataFrame([], StructType(firm)).createTempView("firm")
 
     def enter(self, mode: str) -> None:
         for name, value in MODES[mode].items():
             self.spark.conf.set(name, value)
 
-    def query(
-        self, batch: list[Call], source: str = "t", keys: list[int] | None = None
-    ) -> DataFrame:
-        return self.spark.sql(statement(batch, source, keys))
-
-    def schemas(self, batch: list[Call]) -> list[Answer]:
+    def schemas(self, batch: list[Call]) -> dict[Call, Answer]:
         """The fields of each call over both tables, or the error of its analysis."""
         try:
             if batch[0].kind == "wrapper":
                 frames = [self.table.select(functions.lit(0), *map(wrapped, batch))]
             else:
-                frames = [self.query(batch, source) for source in ("t", "firm")]
+                texts = [call.sql for call in batch]
+                frames = [self.spark.sql(statement(batch[0], texts, t)) for t in ("t", "firm")]
             both = [described(frame.schema.fields[1:]) for frame in frames]
         except Exception as error:
             if len(batch) == 1:
-                return [failure(error)]
-            return [answer for call in batch for answer in self.schemas([call])]
+                return {batch[0]: failure(error)}
+            # Each call has a line of its own, which the error may name.
+            line = re.search(r"\bline (\d+)\b", str(error))
+            culprit = batch[int(line[1]) - 2 :][:1] if line else []
+            parts = [culprit, [c for c in batch if c not in culprit]] if culprit else halves(batch)
+            return self.schemas(parts[0]) | self.schemas(parts[1])
         if len(batch) == 1:
-            return [{"fields": [field for fields in both for field in fields]}]
-        return [{"fields": list(fields)} for fields in zip(*both, strict=True)]
+            return {batch[0]: {"fields": [field for fields in both for field in fields]}}
+        return {call: {"fields": fields} for call, *fields in zip(batch, *both, strict=True)}
 
-    def values(self, batch: list[Call], keys: list[int] | None = None) -> list[dict[str, Any]]:
-        """For each call, its values by the id of the row or the group."""
-        frame = self.query(batch, keys=keys)
-        printed = [PRINTED.search(field.dataType.simpleString()) for field in frame.schema]
-        if any(printed):
-            names = [f"c{n}" for n in range(len(printed))]
-            shown = [f"string({c})" if p else c for c, p in zip(names, printed, strict=True)]
-            frame = frame.toDF(*names).selectExpr(*shown)
+    def values(
+        self,
+        batch: list[Call],
+        schemas: dict[Call, Answer],
+        keys: list[int] | None = None,
+        *,
+        tried: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Each call's values by row or group. If `tried`, Spark gives None for one that fails."""
+        texts = [call.sql for call in batch]
+        for position, call in enumerate(batch):
+            if PRINTED.search(schemas[call]["fields"][0][1]) and call.function != "window":
+                texts[position] = f"string({call.sql})"
+        if tried:  # Spark's `try_to_binary` also swallows the errors of its argument.
+            test = "try_to_binary(string(array({0})), 'utf-8') IS NOT NULL"
+            texts = [f"IF({test}, array({{0}}), NULL) c".format(text) for text in texts]
+        frame = self.spark.sql(statement(batch[0], texts, "t", keys))
+        if batch[0].function == "window":
+            frame = frame.selectExpr("id", "string(window)")
         results: list[dict[str, Any]] = [{} for _ in batch]
         for key, *cells in frame.collect():
-            parts = [cells] if len(batch) == 1 else [[cell] for cell in cells]
+            parts = cells if tried else [cells] if len(batch) == 1 else [[cell] for cell in cells]
             for result, part in zip(results, parts, strict=True):
-                result.setdefault(str(key), []).extend(encoded(part))
+                result[str(key)] = part and result.get(str(key), []) + encoded(part)
         return results
 
 
-def statement(batch: list[Call], source: str, keys: list[int] | None) -> str:
-    key, tail = ("g", " GROUP BY g") if batch[0].kind == "aggregate" else ("id", "")
+def halves(batch: list[Call]) -> list[list[Call]]:
+    return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+
+
+def statement(like: Call, texts: list[str], source: str, keys: list[int] | None = None) -> str:
+    key, tail = ("g", " GROUP BY g") if like.kind == "aggregate" else ("id", "")
     where = f" WHERE {key} IN ({', '.join(map(str, keys))})" if keys else ""
-    return f"SELECT {key}, {', '.join(call.sql for call in batch)} FROM {source}{where}{tail}"
+    return ",\n".join([f"SELECT {key}", *texts]) + f" FROM {source}{where}{tail}"
 
 
 def parts_of(call: Call) -> list[list[int]]:
-    """The ordinary rows or groups together, and then each of the others alone."""
+    """The ordinary rows or groups together, and then the others."""
     size = 4 if call.kind == "aggregate" else 1
     first = ORDINARY_ROWS // size
-    return [list(range(first)), *([key] for key in range(first, ROWS // size))]
+    return [list(range(first)), list(range(first, ROWS // size))]
 
 
 def wrapped(call: Call) -> Any:

@@ -276,7 +276,7 @@ def _unit(at: Invocation, unit: Expr, *others: str) -> str:
     return name
 
 
-@function("timestampadd", "timestamp_add", text="timestampadd({0}, {1}, {2})")
+@function("timestampadd", text="timestampadd({0}, {1}, {2})")
 def timestampadd(at: Invocation, unit: Expr, count: Expr, start: Expr) -> Expr:
     name = _unit(at, unit, "DAYOFYEAR").replace("DAYOFYEAR", "DAY")
     start, count = any_timestamp(at, start), expect(at, count, LONG)
@@ -294,7 +294,7 @@ def timestampadd(at: Invocation, unit: Expr, count: Expr, start: Expr) -> Expr:
     return _add_micros(at, "+", start, amount, by_days=size >= DAY_US)
 
 
-@function("timestampdiff", "timestamp_diff", text="timestampdiff({0}, {1}, {2})")
+@function("timestampdiff", text="timestampdiff({0}, {1}, {2})")
 def timestampdiff(at: Invocation, unit: Expr, start: Expr, end: Expr) -> Expr:
     name = _unit(at, unit)
     clocks = [on_wall_clock(at, expect(at, value, TIMESTAMP)) for value in (start, end)]

@@ -11,6 +11,7 @@ from ..context import Context
 from ..errors import Origin, analysis_error, suggestion
 from ..expressions import Expr, Generator, Lambda, SortKey
 from ..types import DataType
+from .absent import why_absent
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +104,7 @@ def invoke(invocation: Invocation, args: Sequence[Expr]) -> Expr:
     name = invocation.name
     entry = entries().get(name)
     if entry is None:
-        near = suggestion(name, filter(str.isidentifier, entries()))
+        near = why_absent(name) or suggestion(name, filter(str.isidentifier, entries()))
         raise analysis_error("UNRESOLVED_ROUTINE", f"minispark has no function `{name}`.{near}")
     if len(args) < entry.fewest or (entry.most is not None and len(args) > entry.most):
         counts = "or more" if entry.most is None else f"to {entry.most}"

@@ -38,4 +38,6 @@ if not TYPE_CHECKING:
     ] + [name for name in python.__all__ if name[0].isupper()]  # noqa: F405
 
     def __getattr__(name: str) -> object:
-        raise AttributeError(f"minispark lacks the function `{name}`.")
+        from ...catalyst.functions.absent import why_absent
+
+        raise AttributeError(f"minispark lacks the function `{name}`.{why_absent(name)}")
