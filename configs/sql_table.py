@@ -11,6 +11,8 @@ def _threshold(text: str) -> int:
 # fmt: off
 ANSI = Setting("spark.sql.ansi.enabled", boolean, "true",
     "Invalid input to an operator or a cast raises an error instead of giving null.")
+MAP_KEY_POLICY = Setting("spark.sql.mapKeyDedupPolicy", choice("EXCEPTION", "LAST_WIN"),
+    "EXCEPTION", "Whether a function that repeats a key of a map fails, or keeps the last value.")
 CASE_SENSITIVE = Setting("spark.sql.caseSensitive", boolean, "false",
     "Whether names must match in letter case.")
 TIME_ZONE = Setting("spark.sql.session.timeZone", str, None,

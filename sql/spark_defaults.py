@@ -33,7 +33,6 @@ FIXED = _prefixed(
         "legacy.ctePrecedencePolicy": "CORRECTED",
         "legacy.sizeOfNull": "true",
         "legacy.timeParserPolicy": "CORRECTED",
-        "mapKeyDedupPolicy": "EXCEPTION",
         "orderByOrdinal": "true",
         "parquet.binaryAsString": "false",
         "parquet.datetimeRebaseModeInRead": "CORRECTED",

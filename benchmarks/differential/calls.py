@@ -386,7 +386,9 @@ OTHERS = {
     "explode explode_outer posexplode posexplode_outer": ["ints|pairs|m"],
     "inline inline_outer": ["pairs"],
     "stack": ["2, i32, s, n", "1, ints"],
-    "variant_explode variant_explode_outer": ["(SELECT count(*) FROM t, LATERAL $f(try_parse_json(json)))"],
+    "variant_explode variant_explode_outer": [
+        "(SELECT count(*) FROM t, LATERAL $f(try_parse_json(json)))"
+    ],
     "json_tuple": ["json, 'a', 'b'"],
     "window": ["ts|ntz, '1 hour'", "ts, '2 days', '1 day', '3 hours'"],
     "window_time": ["(SELECT max($f(window)) FROM (SELECT window(ts, '1 hour') FROM t))"],

@@ -56,7 +56,9 @@ def outcomes(engine: Engine, batch: list[Call], answers: dict[Call, Answer]) -> 
     return [by_rows(engine, *pair, answers) for pair in zip(batch, found, strict=True)]
 
 
-def by_rows(engine: Engine, call: Call, values: dict[str, Any], answers: dict[Call, Answer]) -> Answer:
+def by_rows(
+    engine: Engine, call: Call, values: dict[str, Any], answers: dict[Call, Answer]
+) -> Answer:
     """A condition costs a query, so Spark is asked only for that of the first row that fails."""
     failed = [int(key) for key, value in values.items() if value is None]
     errors = [{"keys": [key], "error": "any", "message": ""} for key in failed[:MOST_ERRORS]]
@@ -133,7 +135,9 @@ def value_differences(want: Answer, got: dict[str, Any]) -> Iterator[Difference]
         yield "value", f"want {theirs}, got {ours} ({len(wrong)} rows)", list(map(int, wrong))
 
 
-def row_differences(engine: Engine, call: Call, want: Answer, ours: dict[Call, Answer]) -> Iterator[Difference]:
+def row_differences(
+    engine: Engine, call: Call, want: Answer, ours: dict[Call, Answer]
+) -> Iterator[Difference]:
     if want.get("keys") != []:
         try:
             yield from value_differences(want, engine.values([call], ours, want.get("keys"))[0])

@@ -11,7 +11,7 @@ from ..types import BOOLEAN, INT, ArrayType, DataType, MapType, NullType, as_nul
 from .arrays import distinct_of, sorted_array
 from .building import call
 from .coercion import coerce, same_shape
-from .maps import checked_map
+from .maps import checked_map, map_of
 from .nested import (
     UNUSED_DEPTH,
     array_type,
@@ -197,7 +197,7 @@ def _array_sort(at: Invocation, array: Expr, given: Expr | None = None) -> Expr:
 def _over_entries(
     at: Invocation, name: str, body: str, mapping: Expr, each: Lambda, kind: DataType
 ) -> Expr:
-    sql = f"map_from_entries({name}(map_entries({{0}}), lambda e_: {body}))"
+    sql = map_of(at, f"{name}(map_entries({{0}}), lambda e_: {body})")
     result = call(at, sql, [mapping, each], kind, nullable=mapping.nullable)
     return _named(at, result, mapping, each)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...configs.sql_table import MAP_KEY_POLICY
 from ..errors import analysis_error
 from ..expressions import Expr, Lambda, Literal, Variable
 from ..types import (
@@ -19,7 +20,7 @@ from ..types import (
     contains,
 )
 from .access import with_key
-from .arrays import make_array
+from .arrays import distinct_of, make_array
 from .building import call, fail
 from .coercion import coerce, common_type, unify
 from .nested import (
@@ -44,6 +45,25 @@ def checked_map(at: Invocation, key: DataType, value: DataType, with_nulls: bool
     return MapType(key, value, with_nulls)
 
 
+def map_of(at: Invocation, entries: str) -> str:
+    """The template of a map, from that of a list of pairs in which a key may be repeated."""
+    if at.context.settings[MAP_KEY_POLICY] == "EXCEPTION":
+        return f"map_from_entries({entries})"
+    keys, values = (
+        f"list_transform(pairs_, lambda p_: struct_extract_at(p_, {n}))" for n in (1, 2)
+    )
+    last = "values_[-list_position(list_reverse(keys_), k_)]"
+    kept = f"list_transform({distinct_of('keys_')}, lambda k_: {packed(['k_', last])})"
+    kept = f"invoke(lambda keys_, values_: {kept}, {keys}, {values})"
+    return f"map_from_entries(invoke(lambda pairs_: {kept}, {entries}))"
+
+
+def _of_arrays(at: Invocation) -> str:
+    if at.context.settings[MAP_KEY_POLICY] == "EXCEPTION":
+        return "map({0}, {1})"
+    return map_of(at, "CASE WHEN len({0}) = len({1}) THEN list_zip({0}, {1}) END")
+
+
 def _of_one_type(at: Invocation, exprs: Sequence[Expr], failure: str) -> Expr:
     types = [expr.type for expr in exprs]
     common = common_type(at.context, types) if types else NULL
@@ -59,7 +79,7 @@ def _map(at: Invocation, *args: Expr) -> Expr:
         raise analysis_error("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
     keys = _of_one_type(at, args[::2], "CREATE_MAP_KEY_DIFF_TYPES")
     values = _of_one_type(at, args[1::2], "CREATE_MAP_VALUE_DIFF_TYPES")
-    return call(at, "map({0}, {1})", [keys, values], _paired(at, keys, values), operator="map")
+    return call(at, _of_arrays(at), [keys, values], _paired(at, keys, values), operator="map")
 
 
 def _paired(at: Invocation, keys: Expr, values: Expr) -> MapType:
@@ -70,7 +90,7 @@ def _paired(at: Invocation, keys: Expr, values: Expr) -> MapType:
 @function("map_from_arrays")
 def _map_from_arrays(at: Invocation, keys: Expr, values: Expr) -> Expr:
     failure = fail("_LEGACY_ERROR_TEMP_2128", "A map needs as many values as keys.")
-    sql = f"CASE WHEN len({{0}}) <> len({{1}}) THEN {failure} ELSE map({{0}}, {{1}}) END"
+    sql = f"CASE WHEN len({{0}}) <> len({{1}}) THEN {failure} ELSE {_of_arrays(at)} END"
     return call(at, sql, [keys, values], _paired(at, keys, values))
 
 
@@ -81,7 +101,7 @@ def _map_from_entries(at: Invocation, entries: Expr) -> Expr:
         raise wrong_type(at, entries, "an array of structs with two fields")
     key, value = kind.elementType.fields
     returns = checked_map(at, key.dataType, value.dataType, value.nullable)
-    sql = "map_from_entries(CASE WHEN list_count({0}) = len({0}) THEN {0} END)"
+    sql = map_of(at, "CASE WHEN list_count({0}) = len({0}) THEN {0} END")
     return call(at, sql, [entries], returns, nullable=entries.nullable or kind.containsNull)
 
 
@@ -129,7 +149,7 @@ def _map_concat(at: Invocation, *maps: Expr) -> Expr:
         raise different_types(at, "MAP_CONCAT_DIFF_TYPES", [each.type for each in maps])
     args = unify(at, maps)
     entries = " || ".join(f"map_entries({place})" for place in slots(len(args)))
-    return call(at, f"map_from_entries({entries})", args, map_type(at, args[0]))
+    return call(at, map_of(at, entries), args, map_type(at, args[0]))
 
 
 _COMMA, _COLON = Literal(",", STRING, text=","), Literal(":", STRING, text=":")
@@ -147,10 +167,8 @@ def _str_to_map(at: Invocation, text: Expr, between: Expr = _COMMA, within: Expr
     pair = Variable(UNUSED_DEPTH, 0, STRING, False)
     halves = apply(at.context, "split", pair, args[2], Literal(2, INT), origin=at.origin)
     entry = packed(["list_extract(e_, 1)", "list_extract(e_, 2)"])
-    sql = (
-        "CASE WHEN {2} IS NOT NULL THEN "
-        f"map_from_entries(list_transform(list_transform({{0}}, {{1}}), lambda e_: {entry})) END"
-    )
+    entries = f"list_transform(list_transform({{0}}, {{1}}), lambda e_: {entry})"
+    sql = f"CASE WHEN {{2}} IS NOT NULL THEN {map_of(at, entries)} END"
     nullable = any(arg.nullable for arg in args)
     parts = [pairs, Lambda((pair,), halves), args[2]]
     return call(at, sql, parts, MapType(STRING, STRING), nullable=nullable)

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from ..expressions import AggregateCall, Expr, Literal
-from ..types import DOUBLE, INT, NULL, IntegerType
-from .building import null_of
+from ..predicates import is_not_null
+from ..types import DOUBLE, INT, NULL, IntegerType, NumericType
+from .aggregates import only_if
+from .building import call, fail, null_of
+from .clocks import any_timestamp
 from .coercion import expect
 from .constants import constant_value
 from .nested import mismatch, wrong_type
-from .registry import Invocation, function
+from .registry import Invocation, apply, function
 
 _ONE = Literal(1, INT, text="1")
 _NULL = null_of(NULL)
@@ -57,6 +60,24 @@ def _offset(at: Invocation, value: Expr, offset: Expr = _ONE, default: Expr = _N
         needs_window=True,
         ignore_nulls=bool(at.ignore_nulls and distance),
     )
+
+
+@function("counter_diff")
+def _counter_diff(at: Invocation, value: Expr, start: Expr | None = None) -> Expr:
+    """Null in the first row, and where the counter has fallen or has started again."""
+    value = expect(at, value, NumericType)
+    lag = Invocation("lag", at.context, at.origin, ignore_nulls=True)
+    args = [value, _offset(lag, value)]
+    negative = fail("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter cannot be %s.", "{0}")
+    guards = f"WHEN {{0}} IS NULL THEN NULL WHEN {{0}} < 0 THEN {negative}"
+    if start is not None:
+        counted = only_if(at, is_not_null(value), any_timestamp(at, start))
+        args += [counted, _offset(lag, counted)]
+        earlier = fail("COUNTER_DIFF_START_TIME_DECREASED", "The start time fell to %s.", "{2}")
+        guards += f" WHEN {{2}} < {{3}} THEN {earlier} WHEN {{2}} > {{3}} THEN NULL"
+    kind = apply(at.context, "-", value, value).type
+    sql = f"CASE {guards} WHEN {{0}} >= {{1}} THEN {{0}} - {{1}} END"
+    return call(at, sql, args, kind, nullable=True)
 
 
 def _nth_value_text(at: Invocation, args: Sequence[Expr]) -> str:

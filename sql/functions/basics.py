@@ -39,6 +39,11 @@ def call_function(funcName: str, *cols: ColumnOrName) -> Column:
     return call(funcName.lower(), *cols)
 
 
+def call_udf(udfName: str, *cols: ColumnOrName) -> Column:
+    """A call of a function that was registered under a name."""
+    return call_function(udfName, *cols)
+
+
 def when(condition: Column, value: Any) -> Column:
     """A value where a condition is true. Go on with `when` and `otherwise`, or the rest is NULL."""
     required_column("condition", condition)

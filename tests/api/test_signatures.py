@@ -10,8 +10,10 @@ import pytest
 from support import ROOT
 
 import minispark
+from minispark.catalyst.functions.absent import ABSENT
 from minispark.errors import PySparkException
 from minispark.resultiterable import ResultIterable
+from minispark.sql import functions
 from minispark.statcounter import StatCounter
 
 RECORDED = json.loads((ROOT / "tests/conformance/pyspark_signatures.json").read_text())
@@ -62,6 +64,18 @@ def test_every_recorded_member_exists_with_the_same_parameters(sc):
                 if list(map(described, ours)) != parameters:
                     wrong.append(f"{name}.{member} has other parameters")
     assert wrong == []
+
+
+def test_every_sql_function_has_the_same_parameters_or_is_listed_as_absent():
+    recorded = json.loads((ROOT / "tests/conformance/pyspark_functions.json").read_text())
+    absent = {name for names in ABSENT.values() for name in names}
+    ours = {
+        name: list(map(described, inspect.signature(function).parameters.values()))
+        for name in functions.__all__
+        if inspect.isfunction(function := getattr(functions, name))
+    }
+    assert set(recorded) - set(ours) == absent
+    assert ours == {name: recorded[name] for name in set(recorded) - absent}
 
 
 def test_what_needs_java_is_refused_by_name(sc):

@@ -25,7 +25,7 @@ def spark():
 
 
 def test_every_wrapper_calls_a_registered_function():
-    for name in sorted(set(F.__all__) - {"broadcast", "call_function"}):
+    for name in sorted(set(F.__all__) - {"broadcast", "call_function", "call_udf"}):
         wrapper = getattr(F, name)
         arguments = [
             (lambda x: x) if "Callable" in str(parameter.annotation) else F.col("a")
@@ -38,8 +38,10 @@ def test_every_wrapper_calls_a_registered_function():
 
 
 def test_a_missing_function_is_named():
-    with pytest.raises(AttributeError, match="minispark lacks the function `xpath`"):
-        _ = F.xpath
+    with pytest.raises(
+        AttributeError, match="minispark lacks the function `reflect`. It needs a JVM"
+    ):
+        _ = F.reflect
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_a_missing_feature_is_refused_by_name(spark, attempt, named):
 @pytest.mark.parametrize(
     ("key", "default", "other"),
     [
-        ("spark.sql.mapKeyDedupPolicy", "exception", "LAST_WIN"),
+        ("spark.sql.legacy.ctePrecedencePolicy", "corrected", "LEGACY"),
         ("spark.sql.legacy.anything", "false", "true"),
     ],
 )
