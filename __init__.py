@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from .files import SparkFiles
     from .rdd import RDD, RDDBarrier
     from .serializers import CPickleSerializer, MarshalSerializer
+    from .sql import HiveContext as HiveContext
+    from .sql import Row as Row
+    from .sql import SQLContext as SQLContext
     from .status import SparkExecutorInfo, SparkJobInfo, SparkStageInfo, StatusTracker
     from .storagelevel import StorageLevel
     from .taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
@@ -29,6 +32,7 @@ _NAMES_IN = {
     "rdd": ("RDD", "RDDBarrier"),
     "resultiterable": (),
     "serializers": ("CPickleSerializer", "MarshalSerializer"),
+    "sql": ("HiveContext", "Row", "SQLContext"),
     "statcounter": (),
     "status": ("SparkExecutorInfo", "SparkJobInfo", "SparkStageInfo", "StatusTracker"),
     "storagelevel": ("StorageLevel",),

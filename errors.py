@@ -1,10 +1,66 @@
 """The exceptions that minispark raises. PySpark's class names are kept, so handlers carry over."""
 
+import enum
+from collections.abc import Mapping
 from pickle import PicklingError
+from typing import Any, Self
+
+
+class QueryContextType(enum.Enum):
+    """Where a query was written."""
+
+    SQL = 0
+    DataFrame = 1
+
+
+class QueryContext:
+    """For annotations. An error shows its place in its text, and has none of these."""
 
 
 class PySparkException(Exception):
     """The base of every error that minispark raises on purpose."""
+
+    _parameters: Mapping[str, str] | None = None
+
+    def __init__(
+        self,
+        *args: Any,
+        message: str | None = None,
+        errorClass: str | None = None,
+        messageParameters: Mapping[str, str] | None = None,
+        **more: Any,
+    ) -> None:
+        args = args if message is None else (message,)
+        if errorClass is not None:
+            args = (f"[{errorClass}] {args[0] if args else messageParameters or ''}",)
+        super().__init__(*args, **more)
+        if messageParameters is not None:
+            self._parameters = messageParameters
+
+    def with_parameters(self, **parameters: str) -> Self:
+        """Give the error the values that Spark has for it by name."""
+        self._parameters = parameters
+        return self
+
+    def getMessage(self) -> str:
+        """The text, with the condition in front."""
+        return str(self)
+
+    def getMessageParameters(self) -> dict[str, str] | None:
+        """The names in the message, for errors about the name of a table or a database."""
+        if self._parameters is None:
+            return {} if self.getCondition() else None
+        return dict(self._parameters)
+
+    def getSqlState(self) -> str | None:
+        """The SQLSTATE that Spark has for the condition."""
+        from .sql_states import STATES
+
+        return STATES.get(str(self.getCondition()).partition(".")[0])
+
+    def getQueryContext(self) -> list[QueryContext]:
+        """Always empty: the text shows the place."""
+        return []
 
     def getCondition(self) -> str | None:
         """Spark's name for this kind of error, if the message starts with one."""
@@ -68,22 +124,38 @@ class ConditionError(PySparkException):
     # The same rows would raise it again, so its task is not retried.
     is_final = True
 
-    def __init__(self, condition: str, message: str, place: str = "") -> None:
-        super().__init__(condition, message, place)
+    def __init__(
+        self,
+        condition: str = "",
+        message: str | None = None,
+        place: str = "",
+        *,
+        errorClass: str | None = None,
+        messageParameters: Mapping[str, str] | None = None,
+    ) -> None:
+        if message is None:  # As users make one in their tests: with a message alone.
+            condition, message = "", condition or str(messageParameters or "")
+        condition = errorClass or condition
+        super().__init__(condition, message, place, messageParameters=messageParameters)
         self.condition, self.message, self.place = condition, message, place
 
     def __str__(self) -> str:
-        return f"[{self.condition}] {self.message}" + (f"\n{self.place}" if self.place else "")
+        return self.getMessage() + (f"\n{self.place}" if self.place else "")
 
-    def getCondition(self) -> str:
+    @property
+    def desc(self) -> str:
+        """Spark 3's name for the message."""
+        return self.getMessage()
+
+    def getCondition(self) -> str | None:
         """Spark's name for this kind of error."""
-        return self.condition
+        return self.condition or None
 
     getErrorClass = getCondition
 
     def getMessage(self) -> str:
         """The text, with the condition in front."""
-        return f"[{self.condition}] {self.message}"
+        return f"[{self.condition}] {self.message}" if self.condition else self.message
 
 
 class AnalysisException(ConditionError):
@@ -120,6 +192,37 @@ class DateTimeException(ConditionError):
 
 class SparkRuntimeException(ConditionError):
     """Any other error that the data causes."""
+
+
+class UnsupportedOperationException(ConditionError):
+    """For handlers that name it, as are the next six."""
+
+
+class QueryExecutionException(ConditionError):
+    """A query failed for no more exact reason."""
+
+
+class SparkUpgradeException(ConditionError):
+    """A result would differ from that of an older Spark."""
+
+
+class UnknownException(ConditionError):
+    """An error of the JVM's that PySpark has no class for."""
+
+
+class PickleException(ConditionError):
+    """The JVM cannot read a pickle."""
+
+
+class SessionNotSameException(ConditionError):
+    """DataFrames of two remote sessions were combined."""
+
+
+class StreamingQueryException(ConditionError):
+    """A streaming query has stopped with an error."""
+
+
+CapturedException = ConditionError
 
 
 class SparkException(PySparkException):

@@ -1,6 +1,7 @@
 """Errors that carry one of Spark's conditions, and the place in the query or script to blame."""
 
 import linecache
+import re
 import sys
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,6 +17,23 @@ from ..errors import NumberFormatException as NumberFormatException
 from ..errors import ParseException as ParseException
 from ..errors import SparkRuntimeException as SparkRuntimeException
 
+# The value of a secret option, a password in a URL's query, and one before its host.
+_SECRET = r"""(?ix)
+    (?:password|pwd|secret|token|access\.?key)[\w.]*
+        (?: ['"`]?\s*[=,:]?\s*(['"])(?P<quoted>(?:\\.|(?!\1).)+) | =(?P<bare>[^\s&;'"]+) )
+    | ://[^\s/:@'"]*:(?P<user>[^\s@'"]+)@
+"""
+
+
+def _masked(text: str) -> str:
+    """A line of the same length, with stars for what look like passwords."""
+
+    def starred(found: re.Match[str]) -> str:
+        start, end = found.span(found.lastgroup or 0)
+        return text[found.start() : start] + "*" * (end - start) + text[end : found.end()]
+
+    return re.sub(_SECRET, starred, text)
+
 
 class Origin(NamedTuple):
     """A span of SQL text, or else a line of the user's script."""
@@ -28,9 +46,9 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         if self.end is None:
             code = linecache.getline(self.source, self.start).strip()
-            return f"  at {self.source}:{self.start}: {code}"
+            return f"  at {self.source}:{self.start}: {_masked(code)}"
         line_start = self.source.rfind("\n", 0, self.start) + 1
-        line = self.source[line_start:].partition("\n")[0]
+        line = _masked(self.source[line_start:].partition("\n")[0])
         number, column = self.source.count("\n", 0, self.start) + 1, self.start - line_start
         marks = "^" * max(min(self.end - self.start, len(line) - column), 1)
         left = max(column - 60, 0)

@@ -41,6 +41,8 @@ class Source(Protocol):
 
     def describe(self) -> str: ...
 
+    def refresh(self, path: str) -> bool: ...
+
     def row_count(self, scan: "Scan") -> float:
         """The rows that a scan has to look at, before its filters."""
 
@@ -194,6 +196,13 @@ class Project(Plan):
 
     def _columns(self) -> tuple[Attribute, ...]:
         return tuple([item.attribute for item in self.items])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Observed(Project):
+    """All of the child. `before_run` is called before each query that has it is run."""
+
+    before_run: Callable[[], None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

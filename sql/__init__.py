@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from .methods.missing import DataFrameNaFunctions
     from .methods.statistics import DataFrameStatFunctions
     from .observation import Observation
+    from .pandas.group_ops import PandasCogroupedOps
     from .readwriter import DataFrameReader, DataFrameWriter
     from .row import Row
     from .session import SparkSession
     from .table_writer import DataFrameWriterV2
+    from .udf import UDFRegistration
+    from .udtf import UDTFRegistration
+    from .utils import is_remote
+    from .variant import VariantVal
     from .window import Window, WindowSpec
 
 # Names are imported when first used, so that a task that unpickles a Row loads no analyzer.
@@ -32,10 +37,15 @@ _MODULE_OF = {
     "HiveContext": "context",
     "Observation": "observation",
     "SQLContext": "context",
+    "PandasCogroupedOps": "pandas.group_ops",
     "Row": "row",
     "SparkSession": "session",
+    "UDFRegistration": "udf",
+    "UDTFRegistration": "udtf",
+    "VariantVal": "variant",
     "Window": "window",
     "WindowSpec": "window",
+    "is_remote": "utils",
 }
 
 __all__ = [
@@ -50,17 +60,22 @@ __all__ = [
     "GroupedData",
     "HiveContext",
     "Observation",
+    "PandasCogroupedOps",
     "Row",
     "SQLContext",
     "SparkSession",
+    "UDFRegistration",
+    "UDTFRegistration",
+    "VariantVal",
     "Window",
     "WindowSpec",
+    "is_remote",
 ]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("functions", "types"):
+        if name in ("functions", "types", "utils"):
             return importlib.import_module(f"{__name__}.{name}")
         if name not in _MODULE_OF:
             raise AttributeError(f"minispark has no `{name}` in sql.")

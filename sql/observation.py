@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import threading
-import uuid
 from typing import TYPE_CHECKING, Any
 
 from ..catalyst import plans
@@ -25,8 +25,9 @@ class Observation:
             raise wrong_type("name", "a str", name)
         if name == "":
             raise IllegalArgumentException("VALUE_NOT_NON_EMPTY_STR", "The name cannot be empty.")
-        self._name = name or str(uuid.uuid4())
+        self._name = name
         self._is_used = False
+        self._first_run = threading.Lock()
         self._done = threading.Event()
         self._outcome: dict[str, Any] | BaseException = {}
 
@@ -41,6 +42,8 @@ class Observation:
         return dict(self._outcome)
 
     def _measure(self, metrics: DataFrame) -> None:
+        if not self._first_run.acquire(blocking=False):
+            return
         try:
             self._outcome = metrics.collect()[0].asDict()
         except BaseException as error:
@@ -65,10 +68,13 @@ def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> 
         raise PySparkAssertionError("[REUSE_OBSERVATION] An Observation can be used only once.")
     for each in exprs:
         _check_metric(self, each)
-    metrics, plan = self.agg(*exprs), plans.Project(self._plan.output, self._plan)
-    if isinstance(observation, Observation):  # Only a listener could read those of a name.
-        observation._is_used = True
-        self.sparkSession._engine.before_first_run(plan, lambda: observation._measure(metrics))
+    metrics = self.agg(*exprs)
+    if isinstance(observation, str):  # Only a listener could read them.
+        return self
+    observation._is_used = True
+    measure = functools.partial(observation._measure, metrics)
+    plan = plans.Observed(self._plan.output, self._plan, before_run=measure)
+    plan.keep_whole()
     return type(self)(self.sparkSession, plan)
 
 

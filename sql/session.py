@@ -325,6 +325,10 @@ class SparkSession:
         return DataSourceRegistration(self)
 
     addArtifact = addArtifacts = refused("addArtifact", "Spark Connect")
+    copyFromLocalToFs = refused("copyFromLocalToFs", "Spark Connect")
+    registerProgressHandler = refused("registerProgressHandler", "Spark Connect")
+    removeProgressHandler = refused("removeProgressHandler", "Spark Connect")
+    clearProgressHandlers = refused("clearProgressHandlers", "Spark Connect")
     addTag = tags.addTag
     removeTag = tags.removeTag
     getTags = tags.getTags

@@ -5,8 +5,8 @@ Tags belong to the calling thread.
 
 from __future__ import annotations
 
+import os
 import threading
-import uuid
 from typing import TYPE_CHECKING
 
 from ..api.methods.job_control import checked_tag, tags_of
@@ -26,7 +26,7 @@ class Tags(threading.local):
     @classmethod
     def new(cls) -> Tags:
         """Those of a new session."""
-        return cls(f"spark-session-{uuid.uuid4()}")
+        return cls(f"spark-session-{os.urandom(16).hex()}")
 
     def of_jobs(self) -> tuple[str, ...]:
         """The job tags of a query that this thread starts now."""

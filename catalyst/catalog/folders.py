@@ -26,16 +26,12 @@ def names_in(folder: str) -> list[str]:
 
 
 def visible_files(folder: str) -> list[str]:
+    """The paths of the files that a query would read."""
+    return [file.path for file in listed(folder)]
+
+
+def listed(folder: str) -> list[InputFile]:
     """The files that a query would read."""
-    return [file.path for file in _visible(folder)]
-
-
-def size_of(folder: str) -> int:
-    """The bytes of the files that a query would read."""
-    return sum(file.size for file in _visible(folder))
-
-
-def _visible(folder: str) -> list[InputFile]:
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
         return [each for each in filesystem(folder).walk(folder, is_hidden) if not each.is_folder]
     return []

@@ -19,7 +19,7 @@ from ...errors import SparkException, SparkRuntimeException
 from ...storage.filesystems import InputFile, filesystem, is_remote
 from ...storage.journal import taking_turns
 from . import folders
-from .records import DEFAULT_DATABASE, Database, Key, Table, table_from_json, to_json
+from .records import DEFAULT_DATABASE, Database, Key, Table, redacted, table_from_json, to_json
 
 T = TypeVar("T")
 
@@ -188,8 +188,8 @@ class Metastore:
             "tables": [to_json(each) for each in contents.tables.values()],
             "steps": _mapped(contents.steps, self.relative)._asdict(),
         }
-        # Others may read the catalog unless it has a connection's options, such as a password.
-        private = any(table.options and not table.location for table in contents.tables.values())
+        # Other users may read the catalog, unless it has a password.
+        private = any(redacted(each.options) != each.options for each in contents.tables.values())
         path, data = self._path(contents.number), json.dumps(document, default=dict).encode()
         with taking_turns(self._folder) if is_remote(path) else contextlib.nullcontext():
             files = self._files()

@@ -11,6 +11,7 @@ from ..analysis.char_padding import DECLARED_TYPE, padded
 from ..context import Context
 from ..errors import analysis_error
 from ..expressions import Expr, Literal, alias, new_column
+from ..functions.casts import cast
 from ..functions.coercion import coerce
 from ..plans import Plan
 from ..sources.providers import ReadRequest, find_provider
@@ -58,9 +59,18 @@ class StoredTable(Changing):
     def describe(self) -> str:
         return f"Relation {self._name}"
 
-    def refresh(self) -> None:
-        """Expect that others have changed the files."""
-        self._refreshes += 1
+    def refresh(self, path: str) -> bool:
+        table = self._store.contents().tables.get(self.key)
+        places = self._places(table) if table else []
+        affected = path == "/" or any(
+            folders.is_within(path, own) or folders.is_within(own, path) for own in places
+        )
+        self._refreshes += affected
+        return affected
+
+    def _places(self, table: Table) -> list[str]:
+        locations = filter(None, (table.location, *table.partitions.values()))
+        return [self._store.absolute(location) for location in locations]
 
     def version(self) -> object:
         return self._version_of(self._table())
@@ -72,10 +82,10 @@ class StoredTable(Changing):
         while True:
             table = self._table()
             version, known = self._version_of(table), self._known
-            occasion = version, context.settings, context.zone
-            # Only the catalog writes to a managed table, so its files need not be listed again.
-            if known and known[0] == occasion and table.kind == MANAGED:
-                return known[1]
+            files = [file for place in self._places(table) for file in folders.listed(place)]
+            occasion = version, files, context.settings, context.zone
+            if files and known and known[0] == occasion:
+                return known[1]  # It remembers the files' footers.
             try:
                 plan = self._own_columns(table, _rows(self._store, table, engine, context))
             except (PySparkException, OSError):
@@ -107,11 +117,29 @@ class StoredTable(Changing):
         )
 
 
+def _converted(context: Context, plan: Plan, schema: t.StructType) -> Plan:
+    """Those of some columns that a plan has, with their declared names and types."""
+    present = {context.key(column.name): column for column in plan.output}
+    items = [
+        alias(
+            column if column.type == field.dataType else cast(context, column, field.dataType),
+            field.name,
+        )
+        for field in schema
+        if (column := present.get(context.key(field.name)))
+    ]
+    return plans.Project(tuple(items), plan)
+
+
 def _rows(store: Metastore, table: Table, engine: "Engine", context: Context) -> Plan:
     provider, options = find_provider(table.format, engine.providers), lower_keys(table.options)
     schema = query_schema(table.columns.fields)
     if table.location is None:
-        return provider.read(ReadRequest(engine, context, [], None, options))
+        # A source in Python may need to be told its columns. A database has types of its own.
+        given = schema if table.format.lower() in engine.providers else None
+        return _converted(
+            context, provider.read(ReadRequest(engine, context, [], given, options)), schema
+        )
 
     def read(paths: Sequence[str], columns: t.StructType, **more: str) -> Plan:
         return provider.read(ReadRequest(engine, context, paths, columns, options | more))

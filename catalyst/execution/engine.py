@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from ...actors.driver import Driver
@@ -23,10 +23,10 @@ from ..physical.cluster import Capacity
 from ..physical.exchanges import Exchanges
 from ..physical.operators import Fragment
 from ..physical.planner import Planner
-from ..plans import Plan, Project, Scan
+from ..plans import Observed, Plan, Project, Scan
 from ..sources.cached import CachedTable
 from ..sources.providers import Provider
-from ..sources.source import Changing, scan_of
+from ..sources.source import Changing, parts_of, scan_of, sources_in
 from .stages import Stages
 
 _PRELOAD = "minispark.catalyst.execution.preload:preload"
@@ -54,9 +54,6 @@ class Engine:
         # The sources that the user has registered, by their names in lower case.
         self.providers: dict[str, Provider] = {}
         self._cached: weakref.WeakKeyDictionary[Plan, CachedTable] = weakref.WeakKeyDictionary()
-        self._waiting: weakref.WeakKeyDictionary[Plan, Callable[[], None]] = (
-            weakref.WeakKeyDictionary()
-        )
         # Slots load DuckDB while the driver analyzes the first query.
         executors, cores, _ = self._size()
         job = context._session.job(
@@ -94,9 +91,9 @@ class Engine:
 
     def planned(self, plan: Plan, context: Context, exchanges: Exchanges) -> Fragment:
         """The last stage of a query. With adaptive execution, the others have been run."""
-        for part in plan.walk() if self._waiting else ():
-            if action := self._waiting.pop(part, None):
-                action()
+        for part in parts_of(plan):
+            if isinstance(part, Observed):
+                part.before_run()
         return Planner(exchanges, self.optimized(plan, context)).last_stage()
 
     @deep_recursion()
@@ -116,11 +113,6 @@ class Engine:
 
         return optimize(plan, context, self.rules, replace)
 
-    def before_first_run(self, plan: Plan, action: Callable[[], None]) -> None:
-        """Call something once, when a query that contains a plan is about to run."""
-        plan.keep_whole()
-        self._waiting[plan] = action
-
     def persist(self, plan: Plan, context: Context, level: StorageLevel) -> None:
         """Keep a plan's rows when they are first computed. A second call changes nothing."""
         if plan not in self._cached:
@@ -135,15 +127,13 @@ class Engine:
     def forget(self, plan: Plan) -> None:
         """Have a plan's kept rows computed again, and those of the plans that are made from it."""
         for other, cached in list(self._cached.items()):
-            if plan in other.walk():
+            if plan in parts_of(other):
                 cached.forget()
 
     def refresh(self, path: str) -> None:
         """Have the cached plans that read files at an absolute path list and read them again."""
-        from ..sources.file_uses import file_tables
-
         for plan, cached in list(self._cached.items()):
-            if True in [table.refresh(path) for table in file_tables(plan)]:
+            if True in [table.refresh(path) for table in sources_in(plan)]:
                 cached.forget()
 
     def storage_level(self, plan: Plan) -> StorageLevel:

@@ -174,10 +174,14 @@ class DefinitionRules(QueryRules):
         has_columns = self.word == "(" and not self.is_query(self._index + 1)
         columns = list(self.wrapped_list(self.column_definition)) if has_columns else []
         clauses: dict[str, Any] = {}
+        is_hive = False
         while clause := self._table_clause(columns):
+            is_hive |= clause[0] == "format" and self.peek(-2) == "AS"
             if clause[0] in clauses:
                 raise self.error("DUPLICATE_CLAUSES", "A clause is given twice.", self.last_start)
             clauses[clause[0]] = clause[1]
+        if is_hive and "partition_by" in clauses:  # An overwrite of Hive's tables is always so.
+            clauses["options"] = {**clauses.get("options", {}), "partitionOverwriteMode": "dynamic"}
         start = self.start
         if self.accept("AS") or self.word not in (END, ";"):
             clauses["query"] = self.query()

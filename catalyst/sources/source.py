@@ -37,6 +37,10 @@ class Readable:
     is_stored = True
     file_format = ""
 
+    def refresh(self, path: str) -> bool:
+        """Forget its files, if a change at or below a path could affect them. Says if it could."""
+        return False
+
     def describe(self) -> str:
         """Its name in a plan."""
         raise NotImplementedError
@@ -68,13 +72,17 @@ class Changing(Readable):
 
 def sources_in(plan: Plan) -> Iterator[Source]:
     """The tables that a plan reads, in its subqueries too."""
+    return (part.source for part in parts_of(plan) if isinstance(part, Scan))
+
+
+def parts_of(plan: Plan) -> Iterator[Plan]:
+    """The operators of a plan and of its subqueries."""
     for node in plan.walk():
-        if isinstance(node, Scan):
-            yield node.source
+        yield node
         for expr in node.expressions:
             for part in expr.walk() if expr.has(Has.SUBQUERY) else ():
                 if isinstance(part, Subquery):
-                    yield from sources_in(part.plan)
+                    yield from parts_of(part.plan)
 
 
 def scan_of(source: Readable, columns: Sequence[Attribute] | None = None) -> Scan:

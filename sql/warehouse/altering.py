@@ -247,7 +247,7 @@ def analyze(warehouse: Warehouse, statement: s.Analyze) -> None:
     table = warehouse.table(statement.name, "ANALYZE TABLE")
     for name in statement.columns:
         columns.find_column(warehouse, table.columns.fields, name, "COLUMN_NOT_FOUND")
-    text = f"{folders.size_of(warehouse.folder(table))} bytes"
+    text = f"{sum(file.size for file in folders.listed(warehouse.folder(table)))} bytes"
     if statement.scan:
         text += f", {DataFrame(warehouse.session, warehouse.plan(table)).count()} rows"
     _alter(warehouse, statement.name, "ANALYZE TABLE", lambda _, now: now._replace(statistics=text))

@@ -3,7 +3,14 @@
 from ...api.files.paths import resolve_path
 from ...catalyst import statements as s
 from ...catalyst.catalog.metastore import Contents
-from ...catalyst.catalog.records import CATALOG, DEFAULT_DATABASE, Database, Key, checked_name
+from ...catalyst.catalog.records import (
+    CATALOG,
+    DEFAULT_DATABASE,
+    MANAGED,
+    Database,
+    Key,
+    checked_name,
+)
 from ...catalyst.errors import analysis_error
 from ..views import GLOBAL_DATABASE
 from .lookup import Warehouse
@@ -60,7 +67,7 @@ def drop(warehouse: Warehouse, statement: s.DropDatabase) -> None:
         if tables and not statement.cascade:
             message = f"The database `{name}` has tables or views. CASCADE drops them too."
             raise analysis_error("SCHEMA_NOT_EMPTY", message)
-        for table in tables:
+        for table in sorted(tables, key=lambda table: table.kind == MANAGED):
             remove(warehouse, contents, table)
         del contents.databases[name]
         if database.location == f"{name}.db":

@@ -8,12 +8,11 @@ from ...catalyst.analysis.assignment import Assignment
 from ...catalyst.catalog import partitions
 from ...catalyst.catalog.metastore import Contents
 from ...catalyst.catalog.records import VIEW, Table
-from ...catalyst.catalog.relation import StoredTable, lower_keys
+from ...catalyst.catalog.relation import lower_keys
 from ...catalyst.errors import analysis_error, unsupported
 from ...catalyst.plans import Plan
 from ...catalyst.sources.options import choice
 from ...catalyst.sources.providers import WriteRequest
-from ...catalyst.sources.source import sources_in
 from ...configs.sql_table import PARTITION_OVERWRITE_MODE
 from . import columns, tables, views, writing
 from .lookup import Warehouse
@@ -40,6 +39,8 @@ def insert(
         raise analysis_error("_LEGACY_ERROR_TEMP_1147", message)
     plan = fitted(warehouse, table, statement, static)
     if view or table.location is None:
+        if statement.overwrite:
+            writing.check_not_read(table, plan)
         mode = "overwrite" if statement.overwrite else "append"
         writing.write(
             warehouse,
@@ -61,10 +62,11 @@ def insert(
     if statement.if_not_exists and partitions.matching(table, static):
         return
     default = warehouse.context.settings[PARTITION_OVERWRITE_MODE]
+    options = lower_keys(table.options) | dict(options)
     how = choice(options, "partitionOverwriteMode", ("static", "dynamic"), default)
     dynamic = how == "dynamic" and len(static) < len(table.partition_by)
     if statement.overwrite and not (static or dynamic or revision):
-        _check_not_read(table, plan)
+        writing.check_not_read(table, plan)
     _write(
         warehouse,
         table,
@@ -171,15 +173,9 @@ def save_as_table(warehouse: Warehouse, statement: s.CreateTable, plan: Plan) ->
         _append(warehouse, old, statement, plan)
         return
     if old and statement.mode == "overwrite":
-        _check_not_read(old, plan)
+        writing.check_not_read(old, plan)
     mode = "error" if statement.mode == "append" else statement.mode
     tables.create(warehouse, statement._replace(mode=mode, query=syntax.Analyzed(plan)))
-
-
-def _check_not_read(table: Table, plan: Plan) -> None:
-    if any(isinstance(each, StoredTable) and each.key == table.key for each in sources_in(plan)):
-        message = f"{table!r} is read by what would overwrite it. Use CREATE OR REPLACE TABLE."
-        raise analysis_error("UNSUPPORTED_OVERWRITE.TABLE", message)
 
 
 def _append(warehouse: Warehouse, table: Table, statement: s.CreateTable, plan: Plan) -> None:

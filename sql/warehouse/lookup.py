@@ -20,6 +20,7 @@ from ...catalyst.sources.source import scan_of
 from ...catalyst.statements import Parts
 from ..commands import seeing
 from ..creation import plan_of
+from ..terms import quoted
 from ..views import Finder, View
 from .stored_views import view_of
 
@@ -87,7 +88,9 @@ class Warehouse:
         databases = (contents or self.store.contents()).databases
         if name not in databases:
             message = f"There is no database `{name}`.{suggestion(name, databases)}"
-            raise analysis_error("SCHEMA_NOT_FOUND", message)
+            raise analysis_error("SCHEMA_NOT_FOUND", message).with_parameters(
+                schemaName=f"`{CATALOG}`.`{name}`"
+            )
         return databases[name]
 
     def get(self, parts: Parts, contents: Contents | None = None) -> Table | None:
@@ -113,7 +116,8 @@ class Warehouse:
         known = [table for owner, table in self.store.contents().tables if owner == database]
         near = suggestion(name, [*known, *(view.name for view in self.temporary.own.values())])
         message = f"There is no table or view `{'.'.join(parts)}`.{near}"
-        return analysis_error("TABLE_OR_VIEW_NOT_FOUND", message)
+        error = analysis_error("TABLE_OR_VIEW_NOT_FOUND", message)
+        return error.with_parameters(relationName=".".join(map(quoted, parts)))
 
     def folder(self, table: Table) -> str:
         """The path of a table of files."""

@@ -21,9 +21,6 @@ from ...configs.sql_table import DEFAULT_FORMAT
 from . import columns, writing
 from .lookup import Warehouse
 
-# These say how one write is done, and must not stick to its table.
-_OPTIONS_OF_ONE_WRITE = ("path", "partitionoverwritemode")
-
 
 def new_record(key: Key, kind: str) -> Table:
     """A table or a view that has only its name yet."""
@@ -39,7 +36,9 @@ def new_record(key: Key, kind: str) -> Table:
 
 def already_exists(table: Table) -> AnalysisException:
     """The error for a name that is taken."""
-    return analysis_error("TABLE_OR_VIEW_ALREADY_EXISTS", f"{table!r} already exists.")
+    return analysis_error(
+        "TABLE_OR_VIEW_ALREADY_EXISTS", f"{table!r} already exists."
+    ).with_parameters(relationName=repr(table))
 
 
 def location_of(warehouse: Warehouse, database: str, path: str) -> str:
@@ -67,7 +66,7 @@ def create(warehouse: Warehouse, statement: s.CreateTable) -> None:
             return False
         old = contents.tables.get(key)
         if old:
-            remove(warehouse, contents, old)
+            remove(warehouse, contents, old, replaced=True)
         if table.location is not None:
             _claim_folder(warehouse, contents, table, statement.mode, has_rows=plan is not None)
         return True
@@ -87,6 +86,7 @@ def create(warehouse: Warehouse, statement: s.CreateTable) -> None:
         values = {column.name: column for column in plan.output}
         fitted = columns.fitted(warehouse, table, plan, values)
         if table.location is None:
+            writing.check_not_read(table, plan)
             mode = "error" if statement.mode in ("error", "ignore") else "overwrite"
             writing.write(warehouse, table, fitted, None, mode, {})
             store.change(add)
@@ -123,7 +123,7 @@ def _claim_folder(
             message = f"{folder} has files, which {table!r} would replace. Use the mode overwrite."
             raise analysis_error("_LEGACY_ERROR_TEMP_1241", message)
     elif set(store.files_of(folder, contents)) - set(contents.steps.remove) or any(
-        other.location == table.location and other.key != table.key
+        other.kind == MANAGED and other.location == table.location
         for other in contents.tables.values()
     ):
         message = (
@@ -167,7 +167,7 @@ def _defined(warehouse: Warehouse, statement: s.CreateTable, key: Key, plan: Pla
         message = "Give the table's place either as LOCATION or as the option `path`."
         raise analysis_error("_LEGACY_ERROR_TEMP_0032", message)
     path = statement.location if path is None else path
-    options = {k: v for k, v in statement.options.items() if k.lower() not in _OPTIONS_OF_ONE_WRITE}
+    options = {k: v for k, v in statement.options.items() if k.lower() != "path"}
     table = new_record(key, EXTERNAL)
     if isinstance(provider, FileProvider):
         folder = location_of(warehouse, key[0], table.name if path is None else path)
@@ -238,10 +238,13 @@ def _laid_out(warehouse: Warehouse, table: Table, statement: s.CreateTable) -> T
     return table
 
 
-def remove(warehouse: Warehouse, contents: Contents, table: Table) -> None:
-    """Have a change drop a table or a view, and the files of a managed table."""
+def remove(
+    warehouse: Warehouse, contents: Contents, table: Table, *, replaced: bool = False
+) -> None:
+    """Have a change drop a table or a view, and the files that only a managed table has."""
     del contents.tables[table.key]
-    if table.kind == MANAGED:
+    is_shared = any(other.location == table.location for other in contents.tables.values())
+    if table.kind == MANAGED and (replaced or not is_shared):
         writing.clear(warehouse, contents, [warehouse.folder(table)])
 
 

@@ -6,11 +6,15 @@ from ...catalyst import statements as s
 from ...catalyst.catalog import folders, partitions
 from ...catalyst.catalog.metastore import Contents
 from ...catalyst.catalog.records import EXTERNAL, VIEW, Key, Table
-from ...catalyst.catalog.relation import StoredTable, lower_keys, query_schema
-from ...catalyst.errors import IllegalArgumentException, analysis_error, unsupported
+from ...catalyst.catalog.relation import lower_keys, query_schema
+from ...catalyst.errors import (
+    AnalysisException,
+    IllegalArgumentException,
+    analysis_error,
+    unsupported,
+)
 from ...catalyst.parser.statements import parse_query
 from ...catalyst.plans import Plan
-from ...catalyst.sources.file_table import FileTable
 from ...catalyst.sources.providers import ReadRequest
 from ...catalyst.sources.schemas import check_names
 from ...catalyst.sources.source import sources_in
@@ -46,7 +50,13 @@ def create_stored(warehouse: Warehouse, statement: s.CreateView) -> None:
         settings=kept_settings(warehouse.context),
     )
     view = view_of(warehouse.session, record)
-    view.current(warehouse.find)
+    try:
+        view.current(warehouse.find)
+    except AnalysisException as error:
+        if not error.condition.startswith(("UNRESOLVED_ROUTINE", "UNRESOLVABLE_TABLE_VALUED")):
+            raise
+        message = f"The stored view {record!r} cannot call a function that a session registered."
+        raise analysis_error("INVALID_TEMP_OBJ_REFERENCE", message) from None
     if _reads(warehouse, view, key):
         raise analysis_error("RECURSIVE_VIEW", f"The view {record!r} would read itself.")
 
@@ -145,8 +155,5 @@ def refresh(warehouse: Warehouse, statement: s.Refresh) -> None:
         return
     plan = warehouse.temporary.find(statement.target)
     for source in sources_in(plan):
-        if isinstance(source, StoredTable):
-            source.refresh()
-        elif isinstance(source, FileTable):
-            source.refresh("/")
+        source.refresh("/")
     warehouse.engine.forget(plan)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from ...catalyst.catalog import folders, partitions
 from ...catalyst.catalog.metastore import Contents
 from ...catalyst.catalog.records import MANAGED, Table
-from ...catalyst.catalog.relation import lower_keys, query_schema
+from ...catalyst.catalog.relation import StoredTable, lower_keys, query_schema
 from ...catalyst.errors import analysis_error
 from ...catalyst.expressions import new_column
 from ...catalyst.plans import Plan, Values
 from ...catalyst.sources.file_table import FileProvider
 from ...catalyst.sources.file_writer import FileWrite
 from ...catalyst.sources.providers import WriteRequest
+from ...catalyst.sources.source import sources_in
 from .lookup import Warehouse
 
 
@@ -61,6 +62,13 @@ def still_there(contents: Contents, table: Table, revision: int | None = None) -
         message = f"{table!r} was changed during the write. Nothing was written, so try again."
         raise analysis_error("INCOMPATIBLE_TABLE_CHANGE_AFTER_ANALYSIS", message)
     return now
+
+
+def check_not_read(table: Table, plan: Plan) -> None:
+    """As in Spark, a query cannot overwrite a table that it reads."""
+    if any(isinstance(each, StoredTable) and each.key == table.key for each in sources_in(plan)):
+        message = f"{table!r} is read by what would overwrite it."
+        raise analysis_error("UNSUPPORTED_OVERWRITE.TABLE", message)
 
 
 def partition_path(warehouse: Warehouse, table: Table, folder: str) -> str:
