@@ -8,11 +8,13 @@ from ..expressions import Expr, Lambda, Literal, Variable
 from .access import field_at
 from .building import call, kernel_call
 from .casts import type_sql
-from .coercion import expect
 from .constants import constant_value
 from .format_arguments import constant_options, constant_schema
-from .nested import UNUSED_DEPTH, mismatch, unless_null, wrong_type
+from .nested import UNUSED_DEPTH, exactly, mismatch, unless_null
 from .registry import Invocation, function
+
+# The text is one record, so nothing in it ends a line.
+_READING = {"mode": "permissive", "linesep": "\uffff"}
 
 
 def _structs(options: Any, schema: t.StructType, lines: Any) -> Any:
@@ -29,7 +31,7 @@ def _from_csv(at: Invocation, text: Expr, schema: Expr, given: Expr | None = Non
     if not isinstance(kind, t.StructType) or not kind.fields:
         message = f"The schema of `from_csv` must be a struct, not {type_sql(kind)}."
         raise analysis_error("INVALID_SCHEMA.NON_STRUCT_TYPE", message)
-    options = reading(at.context, {"mode": "permissive", **constant_options(at, given)})
+    options = reading(at.context, _READING | constant_options(at, given))
     if options.mode == "dropmalformed":
         raise analysis_error("PARSE_MODE_UNSUPPORTED", "`from_csv` cannot drop a record.")
     options.check_corrupt_column(kind)
@@ -38,7 +40,7 @@ def _from_csv(at: Invocation, text: Expr, schema: Expr, given: Expr | None = Non
             message = f"`from_csv` cannot read `{field.name}`, which is {type_sql(field.dataType)}."
             raise analysis_error("UNSUPPORTED_DATATYPE", message)
     kind = t.StructType([t.StructField(field.name, field.dataType) for field in kind])
-    return kernel_call(at, _structs, [expect(at, text, t.STRING)], kind, constants=(options, kind))
+    return kernel_call(at, _structs, [exactly(at, text, t.STRING)], kind, constants=(options, kind))
 
 
 @function("schema_of_csv", text="schema_of_csv({0})")
@@ -47,8 +49,8 @@ def _schema_of_csv(at: Invocation, text: Expr, given: Expr | None = None) -> Exp
     from ..sources.csv.options import reading
     from ..sources.csv.values import TypeRules
 
-    options = reading(at.context, constant_options(at, given))
-    sample = constant_value(expect(at, text, t.STRING), "The CSV of `schema_of_csv`")
+    options = reading(at.context, _READING | constant_options(at, given))
+    sample = constant_value(exactly(at, text, t.STRING), "The CSV of `schema_of_csv`")
     if sample is None:
         raise mismatch(at, "UNEXPECTED_NULL", "needs a line of CSV, not NULL")
     rules, fields = TypeRules(options.spelling, options.prefers_date), []
@@ -64,9 +66,9 @@ def _to_csv(at: Invocation, struct: Expr, given: Expr | None = None) -> Expr:
     from ..sources.csv.writing import LineWriter
 
     if not isinstance(struct.type, t.StructType):
-        raise wrong_type(at, struct, "a struct")
+        raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", f"needs a struct, not {type_sql(struct.type)}")
     row = Variable(UNUSED_DEPTH, 0, struct.type)
     writer = LineWriter(at, constant_options(at, given), for_file=False)
     line = writer.line([field_at(row, n) for n in range(len(struct.type))])
-    sql = unless_null([struct], "invoke({1}, {0})")
+    sql = unless_null([struct], "nullif(invoke({1}, {0}), '')")
     return call(at, sql, (struct, Lambda((row,), line)), t.STRING, nullable=True)

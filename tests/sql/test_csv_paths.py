@@ -24,6 +24,7 @@ DIALECTS = [
     {"escape": "\\"},
     {"escape": ""},
     {"quote": ""},
+    {"unescapedquotehandling": "stop_at_closing_quote"},
     {"multiline": "false"},
     {"comment": "#"},
     {"sep": "\t"},

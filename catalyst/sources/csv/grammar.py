@@ -55,11 +55,13 @@ class Grammar:
         blanks = f"[{re.escape(self._blanks)}]*+"
         bare = _until(separator, *ends)
         # The text of one line inside quotes, in each of the two ways to escape a quote.
-        plain = _until(quote, escape, *ends)
-        escaped = f"{plain}(?:{e}(?:{q}|{e})?+{plain})*+"
+        close = rf"{q}{blanks}(?={sep}|{end}|\Z)"
+        plain, marked = _until(quote, escape, *ends), f"{e}(?:{q}|{e})?+"
+        if dialect.stray_quotes == "stop_at_closing_quote":
+            marked += f"|{q}{q}" * dialect.doubles + f"|(?!{close}){q}"
+        escaped = f"{plain}(?:(?:{marked}){plain})*+"
         plain = _until(quote, *ends)
         doubled = f"{plain}(?:{q}{q}{plain})*+" if dialect.doubles else _NEVER
-        close = rf"{q}{blanks}(?={sep}|{end}|\Z)"
         whole_line = f"(?:{escaped}|(?!{escaped}{close}){doubled})(?:{end})"
         inside = escaped if escape or not dialect.doubles else doubled
         opening = (blanks if dialect.trims_left else "") + q
@@ -146,39 +148,47 @@ class Grammar:
 
     def _quoted(self, text: str, start: int, pattern: re.Pattern[str]) -> Record:
         fields: list[str | None] = []
-        position, flaw, quote = start, None, self.dialect.quote
+        position, flaw = start, None
         while True:
             found = pattern.match(text, position)
             assert found
             lines, escaped, doubled, before, after, bare, separator = found.groups()
-            position = found.end()
+            earlier = self._inner_line.sub(self._whole_line, lines) if lines else ""
             if bare is not None:
                 fields.append(self._trimmed(bare) or None)
+            elif before is None:
+                fields.append(earlier + self._unescaped(escaped, doubled))
             else:
-                value = self._inner_line.sub(self._whole_line, lines) if lines else ""
-                value += self._unescaped(escaped, doubled) if before is None else ""
-                if before is not None:
-                    value += self._unescaped(before, None)
-                    if after is None or lines:
-                        flaw = UNCLOSED
-                if after is not None:
-                    value = self._trimmed(f"{quote}{value}{quote}{after}")
-                    if self.dialect.stray_quotes == "raise_error":
-                        flaw = STRAY
-                is_skipped = after is not None and self.dialect.stray_quotes == "skip_value"
-                fields.append(None if is_skipped else value)
+                value, own_flaw = self._ill_quoted(earlier, before, after)
+                fields.append(value)
+                flaw = flaw or own_flaw
+            position = found.end()
             if separator is None:
                 return Record(start, text[start:position], fields, flaw)
+
+    def _ill_quoted(
+        self, earlier: str, before: str, after: str | None
+    ) -> tuple[str | None, str | None]:
+        """A value and its flaw. `after` follows a quote that does not end the field, if any."""
+        quote, handling = self.dialect.quote, self.dialect.stray_quotes
+        value, flaw = earlier + self._unescaped(before, None), UNCLOSED if earlier else None
+        if after is None:
+            return (value, UNCLOSED) if value else (quote, None)
+        if after.rstrip(BLANKS) == quote:
+            return value + quote, flaw
+        if handling == "skip_value":
+            return None, flaw
+        kept = self._trimmed(quote + value + quote + after)
+        return kept, STRAY if handling == "raise_error" else flaw
 
     def _whole_line(self, found: re.Match[str]) -> str:
         return self._unescaped(found[1], found[2]) + found[3]
 
     def _unescaped(self, escaped: str | None, doubled: str | None) -> str:
-        _, quote, escape = self.dialect[:3]
-        if escaped is None or not escape:
-            text = escaped or doubled or ""
-            return text.replace(quote * 2, quote)
-        return self._escapes.sub(r"\1", escaped) if escape in escaped else escaped
+        _, quote, escape, doubles = self.dialect[:4]
+        if escaped is None or (doubles and not escape):
+            return (escaped or doubled or "").replace(quote * 2, quote)
+        return self._escapes.sub(r"\1", escaped) if escape and escape in escaped else escaped
 
 
 @functools.lru_cache(maxsize=64)

@@ -26,10 +26,11 @@ def _fields(options: Reading, width: int, lines: Iterable[str], place: str) -> I
 
 
 def _cut(dialect: Dialect, width: int, lines: Sequence[str], place: str) -> Fields:
-    cutter = Cutter(dialect._replace(multi_line=False), range(width), width)
-    data = "\n".join(lines).encode()
-    if dialect.line_end is None and b"\r" not in data and data.count(b"\n") < len(lines):
-        fields = cutter.quickly(Block(data, 0, lambda offset, lines: place))
+    cutter = Cutter(dialect._replace(multi_line=False, line_end=None), range(width), width)
+    text = "\n".join(lines)
+    has_ends = "\r" in text or (dialect.line_end or "\r") in text or text.count("\n") >= len(lines)
+    if not has_ends:
+        fields = cutter.quickly(Block(text.encode(), 0, lambda offset, lines: place))
         if fields and fields.length == len(lines):
             return fields
     return cutter.of_records(list(map(grammar_of(dialect).record, lines)), lambda record: place)

@@ -138,9 +138,9 @@ def reading(context: Context, options: Options) -> Reading:
     infers = flag(options, "inferSchema")
     if infers and values.has_decimal_comma:
         raise unsupported(f"inferSchema with the locale {values.locale}. Give a schema")
-    modes = ("permissive", "dropmalformed", "failfast")
     return Reading(
-        dialect=syntax,
+        # Spark reads the line ends in the values of such a file as LF, which needs no option.
+        dialect=syntax._replace(line_end=None) if syntax.line_end == "\r\n" else syntax,
         spelling=values,
         finds_separator=not options.keys() & {"sep", "delimiter"},
         encoding=encoding(options),
@@ -151,7 +151,7 @@ def reading(context: Context, options: Options) -> Reading:
         infers=infers,
         prefers_date=flag(options, "preferDate", True),
         sampling_ratio=_ratio(options),
-        mode=choice(options, "mode", modes, "") if "mode" in options else None,
+        mode=_mode(options),
         corrupt_column=options.get("columnnameofcorruptrecord", context.settings[CORRUPT_COLUMN]),
         prunes=flag(options, "columnPruning", not syntax.multi_line),
     )
@@ -164,18 +164,19 @@ def dialect(options: Options, *, trims: bool = False) -> Dialect:
         raise unsupported("a charToEscapeQuoteEscaping other than the escape character")
     if options.get("linesep") == "":
         raise bad_option("lineSep", "", "some text")
-    handlings = ("stop_at_delimiter", "skip_value", "raise_error")
+    handlings = ("stop_at_delimiter", "stop_at_closing_quote", "skip_value", "raise_error")
+    stray_quotes = choice(options, "unescapedQuoteHandling", handlings, handlings[0])
     return Dialect(
         separator=_separator(options.get("sep", options.get("delimiter", ","))),
         quote=quote,
         escape="" if escape == quote else escape,
-        doubles=escape == quote or "escape" not in options,
+        doubles=escape == quote or ("escape" not in options and stray_quotes != handlings[1]),
         comment=_character(options, "comment", ""),
         line_end=options.get("linesep"),
         multi_line=_given_flag(options, "multiLine"),
         trims_left=flag(options, "ignoreLeadingWhiteSpace", trims),
         trims_right=flag(options, "ignoreTrailingWhiteSpace", trims),
-        stray_quotes=choice(options, "unescapedQuoteHandling", handlings, handlings[0]),
+        stray_quotes=stray_quotes,
     )
 
 
@@ -217,6 +218,14 @@ def encoding(options: Options) -> str | None:
         return None if name is None else codecs.lookup(name).name
     except LookupError:
         raise bad_option("encoding", name or "", "one such as UTF-8 or windows-1252") from None
+
+
+def _mode(options: Options) -> str | None:
+    mode = options.get("mode")
+    if mode is None or mode.lower() in ("permissive", "dropmalformed", "failfast"):
+        return mode and mode.lower()
+    _log.warning("The CSV mode %s is not PERMISSIVE, DROPMALFORMED or FAILFAST.", mode)
+    return None
 
 
 def _given_flag(options: Options, name: str) -> bool | None:

@@ -69,6 +69,9 @@ class RowReader(NamedTuple):
             if column.null_count > texts.null_count:
                 found = pc.indices_nonzero(pc.and_(column.is_null(), texts.is_valid()))
                 unfit[n] = found.to_pylist()
+        if strays := [n for n in fields.flawed if fields.records()[n].flaw == STRAY]:
+            record = fields.records()[strays[0]]
+            raise malformed(fields.place(record), f"{STRAY} in {record.text[:200]!r}.")
         faulty = self._misshapen(fields).union(*unfit.values())
         if faulty and (self._is_strict or options.mode == "failfast"):
             raise self._error(fields, layout, min(faulty), unfit)
@@ -90,13 +93,12 @@ class RowReader(NamedTuple):
 
     def _misshapen(self, fields: Fields) -> set[int]:
         options = self.options
-        rows = {n for n in fields.flawed if fields.records()[n].flaw == STRAY}
         if self._is_strict:
             is_by_line = options.dialect.multi_line is False
-            return rows.union(fields.overfull, () if is_by_line else fields.flawed)
+            return {*fields.overfull, *(() if is_by_line else fields.flawed)}
         # As in Spark, a query that reads only some of the fields does not count them.
         is_pruned = options.prunes and len(self._parsed()) < len(self.stored)
-        return rows if is_pruned else rows.union(fields.uneven)
+        return set(() if is_pruned else fields.uneven)
 
     def _parsed(self) -> list[int]:
         """Which of the stored columns are converted. Only those can make a row faulty."""

@@ -36,7 +36,7 @@ class FileText(NamedTuple):
     def is_splittable(self) -> bool:
         """Whether a reader can find the start of a record in the middle."""
         dialect = self.options.dialect
-        has_plain_lines = dialect.line_end == "\r\n" or len(dialect.line_end or "") < 2
+        has_plain_lines = len(dialect.line_end or "") < 2
         is_seekable = _extends_ascii(self._encoding) and not is_compressed(self.file)
         return has_plain_lines and is_seekable and not dialect.multi_line
 
@@ -92,7 +92,7 @@ class FileText(NamedTuple):
 
     def _wide_lines(self, block_bytes: int) -> Iterator[bytes]:
         line_end = self.options.dialect.line_end
-        if line_end not in (None, "\n", "\r", "\r\n"):
+        if line_end not in (None, "\n", "\r"):
             raise unsupported(f"the CSV option lineSep with the encoding {self._encoding}")
         raw = open_decompressed(self.file)
         with io.TextIOWrapper(raw, self._encoding, self._errors, line_end or "") as text:

@@ -10,7 +10,9 @@ from ....api.files.compression import codec_suffix, compressing
 from ... import types as t
 from ...context import Context
 from ...errors import SparkRuntimeException
-from ...expressions import Attribute, Expr, Literal
+from ...expressions import Attribute, Expr, Lambda, Literal, Variable
+from ...functions.access import field_at
+from ...functions.nested import UNUSED_DEPTH, is_nested, slots, unless_null
 from ...functions.building import call, in_template
 from ...functions.cast_printing import Printer
 from ...functions.coercion import coerce
@@ -79,6 +81,8 @@ class LineWriter:
         kind, context = value.type, self._at.context
         if kind == t.STRING:
             return value
+        if is_nested(kind):
+            return self._nested(value)
         if not isinstance(kind, t.DatetimeType):
             printer = Printer(context, for_show=kind == t.BINARY, plain=False)
             return self._sql(printer.text("{0}", kind), value)
@@ -96,6 +100,27 @@ class LineWriter:
         choice = "CASE WHEN epoch_us({0}) % 1000 = 0 THEN {1} ELSE {2} END"
         return self._sql(choice, value, usual, *exact)
 
+    def _nested(self, value: Expr) -> Expr:
+        """As a cast prints it, but with the options' patterns and their text for null."""
+        kind, null = value.type, self._spelling.null
+
+        def spaced(part: Expr) -> Expr:
+            sql = f"coalesce(' ' || {{0}}, {in_template(null and ' ' + null)})"
+            return self._sql(sql, self._text(part))
+
+        items = apply(self._at.context, "map_entries", value) if isinstance(kind, t.MapType) else value
+        if isinstance(items.type, t.ArrayType):
+            item = Variable(UNUSED_DEPTH, 0, items.type.elementType)
+            each = spaced(item) if items is value else self._sql("{0} || ' ->' || {1}", *(spaced(field_at(item, n)) for n in range(2)))
+            sql = "array_to_string(list_transform({0}, {1}), ',')"
+            inside = self._sql(sql, items, Lambda((item,), each))
+        else:
+            parts = [spaced(field_at(value, n)) for n in range(len(t.inner_types(kind)))]
+            inside = self._sql(f"concat_ws(',', {', '.join(slots(len(parts))) or 'NULL'})", *parts)
+        left, right = map(in_template, "[]" if isinstance(kind, t.ArrayType) else "{}")
+        sql = f"concat({left}, regexp_replace({{1}}, '^ ', ''), {right})"
+        return self._sql(unless_null([value], sql), value, inside)
+
     def _trimmed(self, text: Expr) -> Expr:
         left, right = self.dialect.trims_left, self.dialect.trims_right
         if not (left or right):
@@ -108,7 +133,9 @@ class LineWriter:
         empty = quote * 2 if self._spelling.empty is None else self._spelling.empty
         if self._quotes_all and self._spelling.empty is not None:
             empty = quote + empty + quote
-        escaped = "{0}"
+        # Readers take a CRLF in a value of such a file for a plain line break.
+        is_crlf = self.dialect.line_end == "\r\n"
+        escaped = "replace({0}, chr(10), chr(13) || chr(10))" if is_crlf else "{0}"
         for mark in filter(None, (escape, quote)):
             pair = in_template((escape or quote) + mark)
             escaped = f"replace({escaped}, {in_template(mark)}, {pair})"
