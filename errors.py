@@ -249,6 +249,10 @@ class BadInputError(SparkException):
     """A file cannot be read as the format that was asked for."""
 
 
+class UnreadableInputError(SparkRuntimeException, SparkException):
+    """A source's records cannot be read. PySpark reports that as a failed job."""
+
+
 class CorruptDataError(SparkException):
     """Bytes that minispark wrote fail their length check or their checksum."""
 

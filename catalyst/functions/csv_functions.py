@@ -25,7 +25,7 @@ def _structs(options: Any, schema: t.StructType, lines: Any) -> Any:
 
 @function("from_csv", text="from_csv({0})")
 def _from_csv(at: Invocation, text: Expr, schema: Expr, given: Expr | None = None) -> Expr:
-    from ..sources.csv.options import reading
+    from ..sources.csv.options import is_field_type, reading
 
     kind = constant_schema(at, schema)
     if not isinstance(kind, t.StructType) or not kind.fields:
@@ -36,7 +36,7 @@ def _from_csv(at: Invocation, text: Expr, schema: Expr, given: Expr | None = Non
         raise analysis_error("PARSE_MODE_UNSUPPORTED", "`from_csv` cannot drop a record.")
     options.check_corrupt_column(kind)
     for field in kind:
-        if not isinstance(field.dataType, t.AtomicType):
+        if not is_field_type(field.dataType):
             message = f"`from_csv` cannot read `{field.name}`, which is {type_sql(field.dataType)}."
             raise analysis_error("UNSUPPORTED_DATATYPE", message)
     kind = t.StructType([t.StructField(field.name, field.dataType) for field in kind])
@@ -65,8 +65,9 @@ def _schema_of_csv(at: Invocation, text: Expr, given: Expr | None = None) -> Exp
 def _to_csv(at: Invocation, struct: Expr, given: Expr | None = None) -> Expr:
     from ..sources.csv.writing import LineWriter
 
-    if not isinstance(struct.type, t.StructType):
-        raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", f"needs a struct, not {type_sql(struct.type)}")
+    if not isinstance(struct.type, t.StructType) or t.contains(struct.type, t.VariantType):
+        problem = f"needs a struct without variants, not {type_sql(struct.type)}"
+        raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", problem)
     row = Variable(UNUSED_DEPTH, 0, struct.type)
     writer = LineWriter(at, constant_options(at, given), for_file=False)
     line = writer.line([field_at(row, n) for n in range(len(struct.type))])

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from minispark.errors import PySparkException
+from minispark.errors import PySparkException, SparkException
 from minispark.sql import SparkSession
 from minispark.sql import functions as F
 
@@ -122,6 +122,19 @@ def test_a_faulty_row_is_an_error_with_its_place_and_a_way_out(read, row, words)
     message = error_of(read, f"{CLEAN}\n{row}\n", schema=SCHEMA)
     assert words in message
     assert "mode=PERMISSIVE" in message
+
+
+def test_failfast_is_caught_as_a_failed_job(read):
+    with pytest.raises(SparkException, match="has 2 fields, not 3"):
+        read(CLEAN + "4,rug\n", schema=SCHEMA, mode="FAILFAST").collect()
+
+
+def test_a_stray_quote_is_handled_as_the_option_says(read):
+    text = 'a,b\n"say "hi, there"",1\n'
+    assert rows_of(read(text, unescapedQuoteHandling="STOP_AT_CLOSING_QUOTE")) == [
+        ('say "hi, there"', "1")
+    ]
+    assert "line 2" in error_of(read, text, unescapedQuoteHandling="RAISE_ERROR", mode="PERMISSIVE")
 
 
 def test_a_line_is_counted_from_the_start_of_a_file_that_is_split(spark, read):

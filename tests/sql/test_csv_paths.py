@@ -58,7 +58,9 @@ def test_a_block_that_arrow_cuts_has_the_exact_parsers_fields(given_options):
     @given(ROWS, st.booleans())
     def check(rows, skips_empty):
         end = dialect.line_end or "\n"
-        block = blocks.Block("".join(dialect.separator.join(r) + end for r in rows).encode(), 0, None)
+        block = blocks.Block(
+            "".join(dialect.separator.join(r) + end for r in rows).encode(), 0, None
+        )
         cutter = Cutter(dialect, range(2), 2, skips_empty)
         if quick := cutter.quickly(block):
             taken.append(block)

@@ -79,7 +79,9 @@ def _cast(texts: Any, kind: t.DataType, spelling: Spelling) -> Any | None:
         case t.FloatType() | t.DoubleType():
             is_safe = has_only(b"0123456789.-eE")
         case t.DecimalType():
-            is_safe = has_only(b"0123456789.-") and (pc.max(pc.binary_length(texts)).as_py() or 0) < 36
+            is_safe = (
+                has_only(b"0123456789.-") and (pc.max(pc.binary_length(texts)).as_py() or 0) < 36
+            )
         case t.BooleanType():
             is_safe = has_only(b"truefalsTRUEFALS")
         case t.DatetimeType() if spelling.pattern(kind) is not None:

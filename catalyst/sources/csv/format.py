@@ -17,7 +17,7 @@ from ..providers import ReadRequest
 from ..schemas import check_names, unfit_column
 from .grammar import BLANKS, grammar_of
 from .header import column_names, layout_of, read_head
-from .options import Reading, reading
+from .options import Reading, is_field_type, reading
 from .text import FileText
 from .values import TypeRules
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 class CsvFormat(FileFormat):
     name = "CSV"
+    allows_repeated_names = True
 
     @functools.cached_property
     def _reading(self) -> Reading:
@@ -97,7 +98,7 @@ def checked_schema(schema: t.StructType, options: Reading) -> t.StructType:
     """A schema that the user gave, if CSV can have it, with all columns nullable."""
     options.check_corrupt_column(schema)
     for field in schema:
-        if not isinstance(field.dataType, t.AtomicType):
+        if not is_field_type(field.dataType):
             raise unfit_column("CSV", field.name, field.dataType)
     return t.StructType([t.StructField(f.name, f.dataType, True, f.metadata) for f in schema])
 

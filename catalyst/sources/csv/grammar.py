@@ -182,7 +182,8 @@ class Grammar:
         return kept, STRAY if handling == "raise_error" else flaw
 
     def _whole_line(self, found: re.Match[str]) -> str:
-        return self._unescaped(found[1], found[2]) + found[3]
+        end = "\n" if self.dialect.line_end == "\r\n" else found[3]
+        return self._unescaped(found[1], found[2]) + end
 
     def _unescaped(self, escaped: str | None, doubled: str | None) -> str:
         _, quote, escape, doubles = self.dialect[:4]

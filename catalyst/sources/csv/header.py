@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...errors import IllegalArgumentException
+from ....errors import UnreadableInputError
 from .grammar import BLANKS, Record, grammar_of
 from .options import Dialect, Reading, Spelling
 from .text import FileText, malformed
@@ -82,7 +82,9 @@ def _head_of(text: FileText, sample: str, width: int | None, *, is_all: bool) ->
             )
     data = grammar.line_at(sample, end)[1] if options.has_header else start
     is_crlf = dialect.line_end is None and sample.startswith("\r\n", end)
-    return Head(dialect, first, len(sample[:data].encode()), is_crlf, _spelling(options, dialect, records))
+    return Head(
+        dialect, first, len(sample[:data].encode()), is_crlf, _spelling(options, dialect, records)
+    )
 
 
 def _spelling(options: Reading, dialect: Dialect, records: Sequence[Record]) -> Spelling:
@@ -175,7 +177,7 @@ def layout_of(path: str, first: Record | None, names: Sequence[str], options: Re
     difference = f"The header of {path} has {', '.join(own)}; the columns are {', '.join(names)}."
     if options.by_position is False:
         if list(map(options.key, own)) != list(map(options.key, names)):
-            raise IllegalArgumentException("CSV_HEADER_MISMATCH", difference)
+            raise UnreadableInputError("CSV_HEADER_MISMATCH", difference)
         return in_order
     wanted = [options.key(name).strip() for name in names]
     found = [options.key(name).strip() for name in own]
@@ -185,4 +187,4 @@ def layout_of(path: str, first: Record | None, names: Sequence[str], options: Re
     if len(set(found)) == len(found) and set(named) <= set(wanted):
         return Layout([found.index(name) if name in found else None for name in wanted], len(found))
     advice = " Read such files apart, or set enforceSchema=true to take the fields in order."
-    raise IllegalArgumentException("CSV_HEADER_MISMATCH", difference + advice)
+    raise UnreadableInputError("CSV_HEADER_MISMATCH", difference + advice)

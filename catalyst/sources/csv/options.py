@@ -139,8 +139,7 @@ def reading(context: Context, options: Options) -> Reading:
     if infers and values.has_decimal_comma:
         raise unsupported(f"inferSchema with the locale {values.locale}. Give a schema")
     return Reading(
-        # Spark reads the line ends in the values of such a file as LF, which needs no option.
-        dialect=syntax._replace(line_end=None) if syntax.line_end == "\r\n" else syntax,
+        dialect=syntax,
         spelling=values,
         finds_separator=not options.keys() & {"sep", "delimiter"},
         encoding=encoding(options),
@@ -204,6 +203,11 @@ def spelling(context: Context, options: Options) -> Spelling:
         falls_back=_given_flag(options, "enableDateTimeParsingFallback"),
         locale=locale,
     )
+
+
+def is_field_type(kind: t.DataType) -> bool:
+    """Whether one field can hold a value of a type."""
+    return isinstance(kind, t.AtomicType) and not isinstance(kind, t.VariantType)
 
 
 def pattern_option(kind: t.DataType) -> str | None:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ....errors import UnreadableInputError
 from ... import types as t
-from ...errors import SparkRuntimeException
 from ...execution.layout import arrow_schema
 from ..file_format import FileSplit
 from .arrays import flags, strings
@@ -108,7 +108,7 @@ class RowReader(NamedTuple):
 
     def _error(
         self, fields: Fields, layout: Layout, row: int, unfit: dict[int, list[int]]
-    ) -> SparkRuntimeException:
+    ) -> UnreadableInputError:
         record = fields.records()[row]
         columns = [n for n, rows in unfit.items() if rows[0] == row]
         if record.flaw:

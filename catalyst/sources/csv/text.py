@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ....api.files.compression import is_compressed, open_decompressed
 from ....api.files.lines import line_blocks
 from ....api.files.paths import InputFile
-from ...errors import SparkRuntimeException, unsupported
+from ....errors import UnreadableInputError
+from ...errors import unsupported
 from .options import Reading
 
 BLOCK_BYTES = 4 << 20
@@ -16,9 +17,9 @@ BLOCK_BYTES = 4 << 20
 MAX_RECORD_BYTES = 512 << 20
 
 
-def malformed(place: str, problem: str) -> SparkRuntimeException:
+def malformed(place: str, problem: str) -> UnreadableInputError:
     """The error for input that cannot be read as it was asked to be."""
-    return SparkRuntimeException(
+    return UnreadableInputError(
         "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", f"{place}: {problem}"
     )
 
@@ -36,7 +37,7 @@ class FileText(NamedTuple):
     def is_splittable(self) -> bool:
         """Whether a reader can find the start of a record in the middle."""
         dialect = self.options.dialect
-        has_plain_lines = len(dialect.line_end or "") < 2
+        has_plain_lines = dialect.line_end == "\r\n" or len(dialect.line_end or "") < 2
         is_seekable = _extends_ascii(self._encoding) and not is_compressed(self.file)
         return has_plain_lines and is_seekable and not dialect.multi_line
 
@@ -54,12 +55,12 @@ class FileText(NamedTuple):
         except UnicodeError as error:
             raise self.undecodable(error) from None
 
-    def undecodable(self, error: UnicodeError | None = None) -> SparkRuntimeException:
+    def undecodable(self, error: UnicodeError | None = None) -> UnreadableInputError:
         """The error for a file in another encoding."""
         near = ""
         if isinstance(error, UnicodeDecodeError):
             near = f" near {error.object[max(error.start - 30, 0) : error.end + 30]!r}"
-        return SparkRuntimeException(
+        return UnreadableInputError(
             "MALFORMED_CHARACTER_CODING",
             f"{self.file.path} is not {self._encoding.upper()}{near}. Name its encoding with the "
             'option encoding, such as "windows-1252" or "UTF-16".',
@@ -92,7 +93,7 @@ class FileText(NamedTuple):
 
     def _wide_lines(self, block_bytes: int) -> Iterator[bytes]:
         line_end = self.options.dialect.line_end
-        if line_end not in (None, "\n", "\r"):
+        if line_end not in (None, "\n", "\r", "\r\n"):
             raise unsupported(f"the CSV option lineSep with the encoding {self._encoding}")
         raw = open_decompressed(self.file)
         with io.TextIOWrapper(raw, self._encoding, self._errors, line_end or "") as text:

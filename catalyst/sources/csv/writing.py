@@ -12,16 +12,16 @@ from ...context import Context
 from ...errors import SparkRuntimeException
 from ...expressions import Attribute, Expr, Lambda, Literal, Variable
 from ...functions.access import field_at
-from ...functions.nested import UNUSED_DEPTH, is_nested, slots, unless_null
 from ...functions.building import call, in_template
 from ...functions.cast_printing import Printer
 from ...functions.coercion import coerce
+from ...functions.nested import UNUSED_DEPTH, is_nested, slots, unless_null
 from ...functions.registry import Invocation, apply
 from ..file_format import Encoding
 from ..options import Options, bad_option, flag
 from ..schemas import unfit_column
 from .grammar import BLANKS
-from .options import dialect, encoding, spelling, warn_of_unknown
+from .options import dialect, encoding, is_field_type, spelling, warn_of_unknown
 
 # Spark's patterns, and the same with the microseconds that those would drop.
 _PATTERNS: dict[t.DataType, tuple[str, ...]] = {
@@ -108,10 +108,18 @@ class LineWriter:
             sql = f"coalesce(' ' || {{0}}, {in_template(null and ' ' + null)})"
             return self._sql(sql, self._text(part))
 
-        items = apply(self._at.context, "map_entries", value) if isinstance(kind, t.MapType) else value
+        items = (
+            apply(self._at.context, "map_entries", value) if isinstance(kind, t.MapType) else value
+        )
         if isinstance(items.type, t.ArrayType):
             item = Variable(UNUSED_DEPTH, 0, items.type.elementType)
-            each = spaced(item) if items is value else self._sql("{0} || ' ->' || {1}", *(spaced(field_at(item, n)) for n in range(2)))
+            each = (
+                spaced(item)
+                if items is value
+                else self._sql(
+                    "{0} || ' ->' || {1}", *(spaced(field_at(item, n)) for n in range(2))
+                )
+            )
             sql = "array_to_string(list_transform({0}, {1}), ',')"
             inside = self._sql(sql, items, Lambda((item,), each))
         else:
@@ -159,7 +167,7 @@ class LineWriter:
 def file_encoding(context: Context, options: Options, columns: Sequence[Attribute]) -> Encoding:
     """How some columns become a file."""
     for column in columns:
-        if not isinstance(column.type, t.AtomicType) or column.type.typeName() == "variant":
+        if not is_field_type(column.type):
             raise unfit_column("CSV", column.name, column.type)
     writer = LineWriter(Invocation("csv", context), options, for_file=True)
     end, header = writer.dialect.line_end or "\n", ""
