@@ -13,10 +13,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+
 from rdd import ENGINES, ENVIRONMENT, HERE
 
 WORKLOADS = {path.stem: path for path in sorted((HERE / "pipelines").glob("*.py"))}

@@ -67,7 +67,7 @@ def run_statement(
     for number, (rows, own_types) in enumerate(given):
         names.append(rows if isinstance(rows, str) else f"input{number}")
         if not isinstance(rows, str):
-            schema = arrow_schema(own_types)
+            schema, rows = _with_dictionaries(arrow_schema(own_types), rows)
             held, rest = _read_ahead(map(conformed, rows, repeat(schema)), room)
             room -= sum(batch.nbytes for batch in held)
             if rest is None:
@@ -104,6 +104,17 @@ def run_statement(
         raise _explained(error, statement, files) from None
     finally:
         connection.close()
+
+
+def _with_dictionaries(schema: Any, batches: Iterator[Any]) -> tuple[Any, Iterator[Any]]:
+    """The schema of an input, in which the dictionaries of its first batch are kept."""
+    batches = iter(batches)
+    if (first := next(batches, None)) is None:
+        return schema, batches
+    for position, kind in enumerate(first.schema.types):
+        if pa.types.is_dictionary(kind) and kind.value_type == schema.field(position).type:
+            schema = schema.set(position, schema.field(position).with_type(kind))
+    return schema, chain(_draining([first]), batches)
 
 
 def _memory(env: TaskEnv, work_bytes: float) -> int:

@@ -25,6 +25,7 @@ from ..types import LONG
 from .python import run_operator
 from .recipes import Feed, MergeJoin, RunPython, RunStatement, ShuffledBatches, ShuffleSizes, Slice
 from .shuffling import encode_batches, write_batches
+from .stored_columns import plain
 
 
 class Sizes(NamedTuple):
@@ -62,7 +63,7 @@ class Stages:
             and isinstance(plan.feed, RDD)
             and plan.reads == Reads(fragment.partitions)
         ):
-            return plan.feed
+            return plan.feed._then(PARTITION, functools.partial(plain, _types(plan.columns)))
         return self._statement(fragment)[0]
 
     def _statement(self, fragment: Fragment) -> tuple[RDD[Any], Hashable]:

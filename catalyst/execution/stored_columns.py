@@ -17,6 +17,9 @@ from ..types import DataType
 _DECODED_SHARE = 0.2
 _MIN_COMPRESSED_BYTES = 4096
 _FIRST_ROWS = 16 * 1024
+# A column of strings gets a dictionary if, in a sample of this many, most are repeats.
+_SAMPLED_ROWS = 4096
+_MAX_DISTINCT_SHARE = 0.1
 
 
 def encode_columns(types: Sequence[DataType], batches: Iterator[Any]) -> Iterator[Any]:
@@ -29,13 +32,22 @@ def encode_columns(types: Sequence[DataType], batches: Iterator[Any]) -> Iterato
     for batch in _with_short_first(batches):
         exact, columns = conformed(batch, schema), []
         for position in range(len(types)):
-            column, sink = exact.select([position]), pa.BufferOutputStream()
+            column = pa.RecordBatch.from_arrays([_compact(exact.column(position))], ["c0"])
+            sink = pa.BufferOutputStream()
             codec = "lz4" if column.nbytes >= _MIN_COMPRESSED_BYTES else None
             options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
             with pa.ipc.new_stream(sink, column.schema, options=options) as writer:
                 writer.write_batch(column)
             columns.append(sink.getvalue().to_pybytes())
         yield token, batch.num_rows, columns
+
+
+def _compact(array: Any) -> Any:
+    """DuckDB groups and filters repeated strings faster through a dictionary, as in Parquet."""
+    if len(array) < _SAMPLED_ROWS or array.type != "string":
+        return array
+    distinct = len(array.slice(0, _SAMPLED_ROWS).unique())
+    return array.dictionary_encode() if distinct <= _MAX_DISTINCT_SHARE * _SAMPLED_ROWS else array
 
 
 def _with_short_first(batches: Iterator[Any]) -> Iterator[Any]:
@@ -45,6 +57,14 @@ def _with_short_first(batches: Iterator[Any]) -> Iterator[Any]:
         if first.num_rows > _FIRST_ROWS:
             yield first.slice(_FIRST_ROWS)
         yield from batches
+
+
+def plain(types: Sequence[DataType], batches: Iterator[Any]) -> Iterator[Any]:
+    """Batches without dictionaries, which only statements take."""
+    from .layout import arrow_schema, conformed
+
+    schema = arrow_schema(types)
+    return (conformed(batch, schema) for batch in batches)
 
 
 def row_count(rows: Iterator[Any]) -> list[int]:
@@ -88,14 +108,14 @@ def decode_columns(
     rows: Iterator[Any],
     evaluation: Evaluation,
 ) -> Iterator[Any]:
-    """Batches of the columns at some positions, which have `types`."""
+    """Batches of the columns at some positions, which have `types`, or dictionaries of them."""
     import pyarrow as pa
 
     from .layout import arrow_schema
 
     if (first := next(rows, None)) is None:
         return
-    schema, token, wanted = arrow_schema(types), first[0], positions or [_NONE]
+    names, token, wanted = arrow_schema(types).names, first[0], positions or [_NONE]
     known = {
         position: arrays
         for position in wanted
@@ -103,7 +123,7 @@ def decode_columns(
     }
     if len(known) == len(set(wanted)):
         for columns in zip(*[known[position] for position in wanted], strict=True):
-            yield pa.RecordBatch.from_arrays(list(columns), schema=schema)
+            yield pa.RecordBatch.from_arrays(list(columns), names)
         return
     allotment = evaluation.env.spec.allotment
     room = limit = _DECODED_SHARE * allotment.memory / allotment.cores
@@ -125,6 +145,6 @@ def decode_columns(
                 arrays.append(current[position])
             else:
                 arrays.clear()
-        yield pa.RecordBatch.from_arrays([current[position] for position in wanted], schema=schema)
+        yield pa.RecordBatch.from_arrays([current[position] for position in wanted], names)
     for position, arrays in fresh.items() if room >= 0 else ():
         _decoded.put((token, position), arrays, limit)
