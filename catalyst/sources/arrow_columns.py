@@ -9,13 +9,14 @@ from .. import types as t
 from ..context import Context
 from ..errors import SparkRuntimeException
 from ..execution.layout import arrow_type
+from .arrow_files import with_items
 
 _TEXTS = t.StringType | t.BinaryType
 _MOMENTS = t.TimestampType | t.TimestampNTZType
 
 
 class ArrowColumns:
-    """Fields are matched by name, and are null where the file lacks them. No value is changed."""
+    """Fields are matched by name, and are null where the file lacks them."""
 
     def __init__(self, context: Context, path: str) -> None:
         self._context = context
@@ -35,6 +36,7 @@ class ArrowColumns:
 
     def converted(self, array: Any, wanted: t.DataType, name: str) -> Any:
         """An array in the physical layout."""
+        array = self._prepared(array, wanted)
         own, target = array.type, arrow_type(wanted)
         if own == target and not own.num_fields:
             return array
@@ -45,15 +47,19 @@ class ArrowColumns:
             mask = array.is_null() if array.null_count else None
             return pa.StructArray.from_arrays(parts, fields=list(target), mask=mask)
         if isinstance(wanted, t.ArrayType) and pa.types.is_list(own):
-            return _around(array, target, self.converted(array.values, wanted.elementType, name))
+            return with_items(array, target, self.converted(array.values, wanted.elementType, name))
         if isinstance(wanted, t.MapType) and pa.types.is_map(own):
             sides = [
                 self.converted(array.values.field(side), kind, name)
                 for side, kind in enumerate(t.inner_types(wanted))
             ]
             entries = pa.StructArray.from_arrays(sides, fields=list(target.field(0).type))
-            return _around(array, target, entries)
+            return with_items(array, target, entries)
         return self._leaf(array, wanted, name)
+
+    def _prepared(self, array: Any, wanted: t.DataType) -> Any:
+        """The values that a format means by those which Arrow gives."""
+        return array
 
     def _field(self, struct: Any, field: t.StructField, name: str) -> Any:
         at = self.find([each.name for each in struct.type], field.name)
@@ -90,9 +96,3 @@ def _may_cast(own: Any, wanted: t.DataType) -> bool:
         return isinstance(wanted, t.TimestampNTZType | t.StringType)
     is_text = kinds.is_string(own) or kinds.is_binary(own) or kinds.is_fixed_size_binary(own)
     return is_text and isinstance(wanted, _TEXTS)
-
-
-def _around(array: Any, kind: Any, items: Any) -> Any:
-    """The same lists, of other items."""
-    buffers = array.buffers()[:2]
-    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=[items])

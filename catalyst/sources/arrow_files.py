@@ -2,7 +2,7 @@
 
 import contextlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +15,8 @@ from ..execution.layout import arrow_type
 from .file_guards import DamagedFileError
 
 MAX_VALUE_BYTES = 2**31 - 2
+# Takes an array that is not nested, and the type that it should get.
+_Leaf = Callable[[Any, Any], Any]
 
 
 @contextlib.contextmanager
@@ -26,7 +28,9 @@ def arrow_file(file: InputFile, condition: str = "FAILED_READ_FILE.NO_HINT") -> 
         except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
-            raise DamagedFileError(f"it is damaged, or of another format. {error}", condition) from None
+            raise DamagedFileError(
+                f"it is damaged, or of another format. {error}", condition
+            ) from None
 
 
 def one_value(data: bytes, file: InputFile) -> Any:
@@ -48,28 +52,31 @@ def named_schema(schema: t.StructType) -> Any:
     return pa.schema([(field.name, _named(field.dataType)) for field in schema])
 
 
-def renamed(batch: Any, schema: Any) -> Any:
-    """A batch in the physical layout, under a schema from `named_schema`."""
+def renamed(batch: Any, schema: Any, leaf: _Leaf = lambda array, kind: array) -> Any:
+    """A batch in the physical layout, under a file's schema. `leaf` converts the values."""
     columns = [
-        column if column.type == kind else _retyped(column, kind)
+        _retyped(column, kind, leaf)
         for column, kind in zip(batch.columns, schema.types, strict=False)
     ]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def _retyped(array: Any, kind: Any) -> Any:
-    """The same values under a type from `_named`."""
+def _retyped(array: Any, kind: Any, leaf: _Leaf) -> Any:
     if pa.types.is_null(kind):
         return pa.nulls(len(array))
     if pa.types.is_struct(kind):
-        parts = [_retyped(array.field(n), field.type) for n, field in enumerate(kind)]
+        parts = [_retyped(array.field(n), field.type, leaf) for n, field in enumerate(kind)]
         mask = array.is_null() if array.null_count else None
         return pa.StructArray.from_arrays(parts, fields=list(kind), mask=mask)
     if not kind.num_fields:
-        return array
-    items = [_retyped(array.values, kind.field(0).type)]
+        return leaf(array, kind)
+    return with_items(array, kind, _retyped(array.values, kind.field(0).type, leaf))
+
+
+def with_items(array: Any, kind: Any, items: Any) -> Any:
+    """The same lists or maps, of other items."""
     buffers = array.buffers()[:2]
-    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=items)
+    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=[items])
 
 
 def _named(kind: t.DataType) -> Any:

@@ -23,6 +23,7 @@ from .arrow_files import named_schema, renamed
 from .file_format import Encoding, FileFormat, FileSplit, SplitReader
 from .file_guards import DamagedFileError
 from .file_table import FileProvider
+from .julian_days import from_julian, has_julian_times
 from .options import IDLE_OPTIONS, Options, bad_option, check_options, codec_choice, flag
 from .schemas import schema_of, schema_of_files
 
@@ -49,8 +50,8 @@ _SYNC_BYTES = 16
 _BATCH_ROWS = 8 * 1024
 # Decoding in Python is slow, so small files are worth several tasks too.
 _EXPANSION = 4
-# Tells Spark that the dates are Gregorian.
-_NOTES = {"org.apache.spark.version": "4.0.0"}
+# From 3 on, dates are Gregorian.
+_VERSION = "org.apache.spark.version"
 
 
 class AvroFormat(FileFormat):
@@ -135,6 +136,16 @@ def _file_schema(file: InputFile) -> t.StructType | None:
         return _meaning(fastavro.reader(source).metadata["avro.schema"]).schema
 
 
+class _OldCalendarColumns(ArrowColumns):
+    """Those of a file from Spark 2."""
+
+    def _prepared(self, array: Any, wanted: t.DataType) -> Any:
+        if pa.types.is_timestamp(array.type) and has_julian_times(array):
+            message = f"{self._path} has an early timestamp in the calendar of Spark 2."
+            raise SparkRuntimeException("UNSUPPORTED_FEATURE", message)
+        return from_julian(array) if pa.types.is_date(array.type) else array
+
+
 class _Part:
     """A file that ends early."""
 
@@ -152,19 +163,22 @@ class _AvroReader(NamedTuple):
     own_schema: str | None
 
     def __call__(self, split: FileSplit) -> Iterator[Any]:
-        columns = ArrowColumns(self.context, split.file.path)
         try:
-            for meaning, records in self._records(split):
+            for columns, meaning, records in self._records(split):
                 yield self._batch(columns, meaning, records)
         except _UnfitError as error:
             message = f"{split.file.path} cannot be read with the option avroSchema: {error}"
             raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message) from None
 
-    def _records(self, split: FileSplit) -> Iterator[tuple[AvroMeaning, list[Any]]]:
+    def _records(self, split: FileSplit) -> Iterator[tuple[ArrowColumns, AvroMeaning, list[Any]]]:
         """A split has the blocks that follow the sync markers which end in it."""
         with open_file(split.file) as source, _decoding():
             notes = fastavro.reader(source).metadata
             meaning = _meaning(self.own_schema or notes["avro.schema"])
+            is_old = notes.get(_VERSION, "4") < "3" or "org.apache.spark.legacyDateTime" in notes
+            columns = (_OldCalendarColumns if is_old else ArrowColumns)(
+                self.context, split.file.path
+            )
             first = source.seek(source.tell() - _SYNC_BYTES) + _SYNC_BYTES
             marker = source.read(_SYNC_BYTES)
             start = _next_line(source, split.start, marker) if split.start else first
@@ -176,7 +190,11 @@ class _AvroReader(NamedTuple):
             source.seek(start)
             part.stop = stop
             while some := list(itertools.islice(records, _BATCH_ROWS)):
-                yield meaning, list(map(meaning.convert, some)) if meaning.convert else some
+                yield (
+                    columns,
+                    meaning,
+                    list(map(meaning.convert, some)) if meaning.convert else some,
+                )
 
     def _batch(self, columns: ArrowColumns, meaning: AvroMeaning, records: list[Any]) -> Any:
         stored, arrays = named_schema(meaning.schema), []
@@ -196,7 +214,9 @@ def _write(
     schema: t.StructType, avro: Any, codec: str, file: BinaryIO, batches: Iterator[Any]
 ) -> None:
     named = named_schema(schema)
-    writer = fastavro.write.Writer(file, avro, codec, sync_interval=64_000, metadata=dict(_NOTES))
+    writer = fastavro.write.Writer(
+        file, avro, codec, sync_interval=64_000, metadata={_VERSION: "4.0.0"}
+    )
     for batch in batches:
         for start in range(0, batch.num_rows, _BATCH_ROWS):
             part = renamed(batch.slice(start, _BATCH_ROWS), named)

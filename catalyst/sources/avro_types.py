@@ -94,7 +94,8 @@ class AvroMeaning:
             kind, value = self._of(schema["values"])
             return Meaning(
                 t.MapType(t.STRING, kind),
-                value and (lambda pairs: dict(zip(pairs, _each(value, pairs.values()), strict=True))),
+                value
+                and (lambda pairs: dict(zip(pairs, _each(value, pairs.values()), strict=True))),
             )
         return _leaf(schema)
 
@@ -107,7 +108,9 @@ class AvroMeaning:
         changed = [(name, each.convert) for name, each in fields.items() if each.convert]
 
         def convert(record: dict[str, Any]) -> dict[str, Any]:
-            return record | {name: f(record[name]) for name, f in changed if record[name] is not None}
+            return record | {
+                name: f(record[name]) for name, f in changed if record[name] is not None
+            }
 
         kind = t.StructType([t.StructField(name, each.kind) for name, each in fields.items()])
         return Meaning(kind, convert if changed else None)

@@ -18,7 +18,6 @@ from .options import Options, bad_option, flag
 from .partition_folders import Partitioning, discover
 
 
-
 def choose_files(
     context: Context, paths: Sequence[str], options: Options, given: t.StructType | None
 ) -> tuple[list[InputFile], Partitioning]:

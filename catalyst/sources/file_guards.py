@@ -1,7 +1,6 @@
 """What a read does about a file that is damaged, or that has gone since it was listed."""
 
 import contextlib
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,8 +9,6 @@ from ...api.files.paths import InputFile, is_remote
 from ...errors import BadInputError
 from ..errors import ConditionError, SparkRuntimeException
 from .file_checks import check_unchanged
-
-
 
 
 class DamagedFileError(Exception):
@@ -30,7 +27,10 @@ class FileGuard(NamedTuple):
 
     @contextlib.contextmanager
     def reading(self, file: InputFile) -> Iterator[None]:
-        """Surrounds a read. It ends early, with no error, if the rest of the file is to be skipped."""
+        """Surrounds a read.
+
+        It ends early, with no error, if the rest of the file is to be skipped.
+        """
         try:
             yield
         except Exception as error:

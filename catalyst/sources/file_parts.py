@@ -23,7 +23,9 @@ class PartWriter(NamedTuple):
     keys: Sequence[tuple[str, int]]
     max_rows: int
 
-    def write(self, partition: int, batches: Iterator[Any], evaluation: Evaluation) -> list[_Staged]:
+    def write(
+        self, partition: int, batches: Iterator[Any], evaluation: Evaluation
+    ) -> list[_Staged]:
         """Write a partition's files."""
         task, numbers = evaluation.env.task, itertools.count()
         stem = f"part-{partition:05d}-{self.job}{'.' if self.keys else '-'}c"

@@ -115,7 +115,10 @@ class FileScan(Readable):
             self._hints(scan, places),
         )
         partitions = [
-            [(split, [render_literal(self._constant(n, split)) for n in constants]) for split in part]
+            [
+                (split, [render_literal(self._constant(n, split)) for n in constants])
+                for split in part
+            ]
             for part in cut_files(exchanges, self.format, self._left(folders)[0])
         ]
         if not partitions:

@@ -16,7 +16,7 @@ from .file_scan import FileScan
 from .file_splits import split_rdd
 from .options import flag, own_options
 from .partition_folders import Partitioning
-from .providers import ReadRequest, WriteRequest, missing_path
+from .providers import ReadRequest, WriteRequest
 from .schemas import check_names
 from .source import Read, Readable, scan_of
 
@@ -38,8 +38,6 @@ class FileProvider:
     def read(self, request: ReadRequest) -> Plan:
         """The plan of the files that are now at some paths."""
         engine, context, paths, given, options = request
-        if not paths and given is None:
-            raise missing_path()
         file_format = self.reading_format(request)
         found = files, partitioning = choose_files(context, paths, options, given)
         keys = {context.key(field.name): field for field in partitioning.fields}
@@ -48,7 +46,10 @@ class FileProvider:
             check_names(context, given)
             given = t.StructType([field for field in given if context.key(field.name) not in keys])
         elif not files and not file_format.has_fixed_schema:
-            message = f"There are no {file_format.name} files at {', '.join(paths)}."
+            message = (
+                f"There are no {file_format.name} files at "
+                f"{', '.join(paths) or 'any path: none was given'}."
+            )
             raise analysis_error("UNABLE_TO_INFER_SCHEMA", message)
         stored = file_format.schema(engine, files, given)
         check_names(context, stored)

@@ -110,7 +110,7 @@ def _partition_columns(context: Context, plan: Plan, names: Sequence[str]) -> li
                 f"Partition column `{name}` not found.{suggestion(name, schema.names)}",
             )
         keys.append(plan.output[found[0]])
-        if not isinstance(keys[-1].type, t.AtomicType):
+        if not isinstance(keys[-1].type, t.AtomicType) or keys[-1].type == t.VariantType():
             raise analysis_error(
                 "INVALID_PARTITION_COLUMN_DATA_TYPE",
                 f"`{name}` is {keys[-1].type.simpleString()}, which cannot name a folder.",

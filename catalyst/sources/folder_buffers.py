@@ -28,11 +28,15 @@ _MAX_RUN_BYTES = 32 * MIB
 class FolderBuffers:
     """`values` are positions in the batches. So are `keys`, each with its column's name."""
 
-    def __init__(self, values: Sequence[int], keys: Sequence[tuple[str, int]], env: TaskEnv) -> None:
+    def __init__(
+        self, values: Sequence[int], keys: Sequence[tuple[str, int]], env: TaskEnv
+    ) -> None:
         self._values = values
         self._keys = keys
         self._env = env
-        self._room = min(max(env.workspace.memory.sure_share // 2, _MIN_HELD_BYTES), _MAX_HELD_BYTES)
+        self._room = min(
+            max(env.workspace.memory.sure_share // 2, _MIN_HELD_BYTES), _MAX_HELD_BYTES
+        )
         self._held: dict[str, list[Any]] = {}
         self._held_bytes = 0
         # The offset and the length of each batch in the scratch file.

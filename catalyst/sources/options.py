@@ -6,10 +6,13 @@ from ..errors import IllegalArgumentException, unsupported
 
 Options = Mapping[str, str]
 
-_SHARED_OPTIONS = (
-    {"basepath", "recursivefilelookup", "pathglobfilter", "modifiedbefore", "modifiedafter"}
-    | {"ignorecorruptfiles", "ignoremissingfiles", "maxrecordsperfile", "partitionoverwritemode"}
-)
+_SHARED_OPTIONS = {
+    "basepath",
+    "recursivefilelookup",
+    "pathglobfilter",
+    "modifiedbefore",
+    "modifiedafter",
+} | {"ignorecorruptfiles", "ignoremissingfiles", "maxrecordsperfile", "partitionoverwritemode"}
 
 # Jobs pass one set of options to several formats. These mean nothing where they are not obeyed.
 IDLE_OPTIONS = frozenset(

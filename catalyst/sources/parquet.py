@@ -17,7 +17,7 @@ from .parquet_groups import GroupReader
 from .parquet_parts import ParquetEncoder
 from .parquet_scan import ParquetScan
 from .partition_folders import Partitioning
-from .schemas import schema_of, schema_of_files
+from .schemas import check_types, schema_of, schema_of_files
 
 if TYPE_CHECKING:
     from ..execution.engine import Engine
@@ -36,6 +36,7 @@ _CODECS = {
     "zstd": ("zstd", ".zstd"),
 }
 _COMPRESSION_RATIO = 3
+_UNFIT = (t.VariantType, t.CalendarIntervalType)
 
 
 class ParquetFormat(FileFormat):
@@ -53,6 +54,7 @@ class ParquetFormat(FileFormat):
     ) -> t.StructType:
         merges = flag(self.options, "mergeSchema", self.context.settings[sql.PARQUET_MERGE_SCHEMA])
         if given is not None:
+            check_types(self.name, given, _UNFIT)
             return given
         return schema_of_files(self, files, lambda f: self._footers.of(f).layout.schema, merges)
 
@@ -74,6 +76,7 @@ class ParquetFormat(FileFormat):
         return GroupReader(Context(self.context.settings), fields, filters)
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
+        check_types(self.name, schema_of(columns), _UNFIT)
         name = (
             self.options.get("compression")
             or self.options.get("parquet.compression")

@@ -18,8 +18,6 @@ _GREGORIAN_DAY = "DATE '1582-10-15'"
 _YEAR_1900_US = -2_208_988_800_000_000
 
 
-
-
 class Columns:
     """The columns of the files that have one layout."""
 
@@ -41,7 +39,8 @@ class Columns:
         """A query for some values: of whole files, or of some rows of one."""
         items = ", ".join([f"{value} AS c{n}" for n, value in enumerate(values)])
         text = (
-            f"SELECT {items or 'true AS c0'} FROM read_parquet([{', '.join(map(_path_text, paths))}], "
+            f"SELECT {items or 'true AS c0'} FROM "
+            f"read_parquet([{', '.join(map(_path_text, paths))}], "
             f"can_have_nan = true, hive_partitioning = false) f({self._aliases})"
         )
         return f"{text} WHERE file_row_number BETWEEN {rows[0]} AND {rows[-1]}" if rows else text
@@ -141,6 +140,8 @@ def _widened(value: str, kind: t.DataType, wanted: t.DataType) -> str | None:
         case t.BinaryType(), t.StringType():
             return f"decode({value})"
         case (t.IntegerType(), t.YearMonthIntervalType()) | (t.LongType(), t.DayTimeIntervalType()):
+            return value
+        case t.TimeType(), t.TimeType():
             return value
         case t.IntegerType(), t.DateType():
             return f"(DATE '1970-01-01' + {value})"

@@ -188,6 +188,8 @@ def _stored(column: Any, leaf: int, old_calendar: tuple[bool, bool]) -> Stored:
         digits, scale = logical["precision"], logical["scale"]
         kind = t.DecimalType(digits, scale) if digits <= _MAX_DIGITS else None
         form = f"decimal({digits},{scale})"
+    elif form == "Time" and logical["timeUnit"] != "nanoseconds":
+        kind = None if logical["isAdjustedToUTC"] else t.TIME
     elif form == "Timestamp":
         instant = logical["isAdjustedToUTC"] or logical.get("is_from_converted_type")
         kind = t.TIMESTAMP if instant else t.TIMESTAMP_NTZ
@@ -212,5 +214,3 @@ def _tree(field: Any, leaves: deque[tuple[str, Stored]]) -> t.DataType:
         if is_two_level or item.name == field.name:
             element = Unwrapped(element.fields)
     return t.ArrayType(element)
-
-

@@ -93,7 +93,11 @@ class ParquetScan(FileScan):
         for file in [self.files[place] for place in sorted(places) if self.files]:
             try:
                 metadata = read_metadata(file)
-            except (ConditionError, DamagedFileError, OSError):  # Only a scan that needs this file minds.
+            except (
+                ConditionError,
+                DamagedFileError,
+                OSError,
+            ):  # Only a scan that needs this file minds.
                 continue
             groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
             sample.append((file, self._footers.of(file, metadata).layout, groups))

@@ -17,8 +17,6 @@ def find_field(context: Context, fields: Sequence[t.StructField], name: str) -> 
     return [n for n, field in enumerate(fields) if context.key(field.name) == key]
 
 
-
-
 def _merged(context: Context, left: t.DataType, right: t.DataType, name: str = "") -> t.DataType:
     """A type with the fields of both. `name` is the column's, with a dot in front."""
     if isinstance(left, t.StructType) and isinstance(right, t.StructType):
@@ -107,3 +105,10 @@ def schema_of_files(
     whole = functools.reduce(functools.partial(_merged, file_format.context), found.values())
     assert isinstance(whole, t.StructType)
     return whole
+
+
+def check_types(format_name: str, schema: t.StructType, unfit: tuple[type, ...]) -> None:
+    """Raise if any column has, at any depth, one of some types."""
+    for field in schema:
+        if t.contains(field.dataType, unfit):
+            raise unfit_column(format_name, field.name, field.dataType)

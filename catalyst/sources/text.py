@@ -51,7 +51,9 @@ class TextFormat(FileFormat):
     def schema(
         self, engine: "Engine", files: Sequence[InputFile], given: t.StructType | None
     ) -> t.StructType:
-        return _checked(t.StructType([t.StructField("value", t.STRING)]) if given is None else given)
+        return _checked(
+            t.StructType([t.StructField("value", t.STRING)]) if given is None else given
+        )
 
     def is_splittable(self, file: InputFile) -> bool:
         return not (self._is_whole or is_compressed(file)) and self._charset == "utf-8"
@@ -77,7 +79,7 @@ def _checked(schema: t.StructType) -> t.StructType:
             raise unfit_column("A text file", field.name, field.dataType)
     if len(schema) != 1:
         message = f"A text file holds one column, not {len(schema)}."
-        raise analysis_error("UNSUPPORTED_DATA_SOURCE_SCHEMA", message)
+        raise analysis_error("_LEGACY_ERROR_TEMP_1290", message)
     return schema
 
 

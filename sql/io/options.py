@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from ...catalyst.sources.providers import Provider, find_provider
+from ...catalyst.zones import canonical_zone
 from ...configs.sql_table import DEFAULT_FORMAT
 from ..conf import setting_text
 from ..refusals import refused, value_error, wrong_type
-from ...catalyst.zones import canonical_zone
 
 if TYPE_CHECKING:
     from ..session import SparkSession
@@ -22,7 +22,9 @@ Number = int | float | str | None
 
 def named_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The options among the `locals()` of a method that has a parameter for each."""
-    return {name: value for name, value in arguments.items() if name not in ("self", "path", "paths")}
+    return {
+        name: value for name, value in arguments.items() if name not in ("self", "path", "paths")
+    }
 
 
 class FormatAndOptions:

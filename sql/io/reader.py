@@ -13,7 +13,7 @@ from ...catalyst.plans import Plan
 from ...catalyst.sources.providers import ReadRequest
 from ...catalyst.types import StructType
 from ..column import flattened
-from ..refusals import value_error, wrong_type
+from ..refusals import refused, value_error, wrong_type
 from .options import Flag, FormatAndOptions, Number, Path, named_options
 
 if TYPE_CHECKING:
@@ -78,6 +78,8 @@ class DataFrameReader(FormatAndOptions):
         """The rows of a table or a view."""
         return self._session.table(tableName)
 
+    changes = refused("changes", "feeds of a table's changes")
+
     def parquet(self, *paths: Path, **options: Any) -> DataFrame:
         """The rows of some Parquet files, folders or patterns."""
         return self.load(flattened(paths), "parquet", **options)
@@ -106,7 +108,9 @@ class DataFrameReader(FormatAndOptions):
     ) -> DataFrame:
         """A column `value` with the lines of some files, or with the whole text of each."""
         # The default must not undo `option("wholetext", True)`.
-        return self.load(paths, "text", **named_options(locals()) | {"wholetext": wholetext or None})
+        return self.load(
+            paths, "text", **named_options(locals()) | {"wholetext": wholetext or None}
+        )
 
     def csv(
         self,

@@ -105,7 +105,17 @@ class DataFrameWriter(FormatAndOptions):
         """Write the rows to a table of the catalog, matching columns by name."""
         self._choose(format, mode, partitionBy).options(**options)
         plan, columns, given = self._frame._plan, list(self._partition_by), dict(self._options)
-        self._session.catalog._save_as_table(name, plan, self._format, self._mode, columns, given, buckets=self._buckets, sort_by=self._sort_by, cluster_by=self._cluster_by)
+        self._session.catalog._save_as_table(
+            name,
+            plan,
+            self._format,
+            self._mode,
+            columns,
+            given,
+            buckets=self._buckets,
+            sort_by=self._sort_by,
+            cluster_by=self._cluster_by,
+        )
 
     def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
         """Write the rows to a table that exists, matching columns by position."""
@@ -188,4 +198,3 @@ class DataFrameWriter(FormatAndOptions):
     ) -> None:
         """Write the rows to a table of a database."""
         self.options(**(properties or {})).save(None, "jdbc", mode, url=url, dbtable=table)
-

@@ -202,8 +202,6 @@ def test_paths_patterns_and_options_choose_the_files(spark, tmp_path):
     assert read(tmp_path) == [0, 1]
     assert read(f"file://{tmp_path}/{{a,b}}.*", tmp_path / "sub") == [0, 1, 2]
     assert read(tmp_path, recursiveFileLookup=True, pathGlobFilter="*.parquet") == [0, 2]
-    with fails("UNSUPPORTED_FEATURE", "modifiedafter"):
-        read(tmp_path, modifiedAfter="2020-01-01T00:00:00")
 
 
 @pytest.mark.parametrize(
