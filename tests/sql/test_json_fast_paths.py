@@ -89,7 +89,7 @@ def test_batches_of_records_equal_records_read_one_by_one(atom):
         records = RecordReader(kind, json_options(Context(), given), as_rows=True, spelled=True)
         batches = BatchReader(records)
         for noise in (0, 0.002, 0.3) * 3:
-            texts = texts_of(rng, atom, noise, 120) + ["", "null", "1", "[{}, {}]", "[]"]
+            texts = [*texts_of(rng, atom, noise, 120), "", "null", "1", "[{}, {}]", "[]"]
             exact, asked = [records.read(text).values for text in texts], []
             got = batches.read(texts, lambda n, e=exact, asked=asked: asked.append(n) or e[n])
             want = pa.array([row for rows in exact for row in rows], arrow_type(kind))

@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 class JsonFormat(FileFormat):
     name = "JSON"
-    holds_variants = True
 
     def __init__(self, context: Context, options: Options) -> None:
         super().__init__(context, options)
