@@ -274,6 +274,13 @@ def test_a_query_that_takes_too_long_is_cancelled(spark, postgres):
         read(spark, postgres, query="SELECT pg_sleep(100)::text AS x", queryTimeout=1).collect()
 
 
+def test_a_connection_that_is_lost_midway_gives_no_short_answer(spark, postgres):
+    ending = "CASE WHEN n = 50000 THEN pg_terminate_backend(pg_backend_pid()) END"
+    with pytest.raises(SparkException, match="terminating connection") as caught:
+        read(spark, postgres, query=f"SELECT {ending} x FROM generate_series(1, 99999) n").collect()
+    assert "contextlib" not in str(caught.value)
+
+
 def test_properties_can_be_in_the_url(spark, postgres):
     postgres.run("CREATE SCHEMA IF NOT EXISTS other; CREATE OR REPLACE VIEW other.v AS SELECT 1 x")
     url = f"{postgres.url}?{urlencode({**postgres.properties, 'currentSchema': 'other'})}"

@@ -1,6 +1,10 @@
 """Writing PostgreSQL and SQLite."""
 
+import signal
+import threading
+
 import pytest
+from support import wait_for
 
 from minispark.errors import AnalysisException, PySparkException, SparkException
 from minispark.sql import SparkSession
@@ -137,6 +141,8 @@ def test_what_sqlite_would_change_is_refused(spark, sqlite):
         write(spark.sql("SELECT double('NaN') AS x"), sqlite, "append")
     with pytest.raises(PySparkException, match=r"would round 1234567890\.123456789"):
         write(spark.sql("SELECT 1234567890.123456789 AS x"), sqlite, "append")
+    with pytest.raises(PySparkException, match="a year outside"):
+        write(spark.sql("SELECT TIMESTAMP '+12345-01-01' AS x"), sqlite, "append")
     write(spark.sql("SELECT CAST(1.5 AS DECIMAL(38,18)) AS x"), sqlite, "append")
     assert sqlite.run("SELECT * FROM t") == ["1.5"]
 
@@ -144,3 +150,17 @@ def test_what_sqlite_would_change_is_refused(spark, sqlite):
 def test_a_type_without_a_column_is_refused_by_name(spark, database):
     with pytest.raises(AnalysisException, match="no type for `m`, which is map<int,int>"):
         write(spark.sql("SELECT map(1, 2) AS m"), database)
+
+
+def test_ctrl_c_ends_a_write_that_the_database_holds_up(spark, postgres):
+    postgres.run("CREATE TABLE t (id bigint CHECK (pg_sleep(100)::text = ''))")
+    sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+
+    def interrupt():
+        wait_for(lambda: postgres.run(sleepers) == ["1"])
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        write(spark.range(1), postgres, "append")
+    assert postgres.run(f"{sleepers}; SELECT count(*) FROM t") == ["0", "0"]

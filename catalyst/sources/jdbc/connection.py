@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
@@ -45,9 +46,15 @@ class Connection:
 
     def execute(self, sql: str) -> None:
         """Run a statement that gives no rows."""
-        with self._statement() as statement:
+        # It can wait long for a lock, and Python handles no signal on a thread that is in C.
+        with self._statement() as statement, ThreadPoolExecutor(1) as pool:
             statement.set_sql_query(sql)
-            statement.execute_update()
+            try:
+                pool.submit(statement.execute_update).result()
+            except (KeyboardInterrupt, SystemExit):
+                with contextlib.suppress(self._adbc.NotSupportedError):
+                    statement.cancel()
+                raise
 
     def batches(self, sql: str, **options: str) -> Iterator[Any]:
         """The rows of a query, as they arrive. `options` are the driver's."""

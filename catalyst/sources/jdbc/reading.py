@@ -16,6 +16,7 @@ from ..conditions import Condition, Test, simple_conditions
 from ..options import bad_option, flag
 from ..providers import ReadRequest
 from ..source import Read, Readable, scan_of
+from .connection import DatabaseError
 from .database import Column, Database, Declared, reference
 from .partitions import partition_conditions
 from .settings import database_of, invalid
@@ -94,7 +95,7 @@ class _Table(Readable):
     def describe(self) -> str:
         # A subquery is not shown, since it may hold a password of its own.
         name = "query" if "(" in self._name else self._name
-        return f"Scan JDBCRelation({name}) [numPartitions={len(self._partitions)}]"
+        return f"JDBCRelation({name}) [numPartitions={len(self._partitions)}]"
 
     def row_count(self, scan: Scan) -> float:
         return float(_ROWS_PER_PARTITION * len(self._partitions))
@@ -136,6 +137,15 @@ class _Table(Readable):
 
 
 def _fetch(query: _Query, where: str) -> Iterator[Any]:
+    try:
+        yield from _batches(query, where)
+    except DatabaseError as error:
+        raise error.with_traceback(
+            None
+        ) from None  # The libraries' frames would pass for the user's.
+
+
+def _batches(query: _Query, where: str) -> Iterator[Any]:
     database, columns = query.database, query.columns or [_ANY_ROW]
     schema = arrow_schema([column.type for column in columns])
     cases = [

@@ -122,7 +122,7 @@ class Sqlite(Database):
             [found] = connection.rows(f"SELECT {', '.join(classes)} FROM {source}")
             kinds |= zip(unknown, map(_found_type, unknown, found), strict=True)
         is_utf8 = connection.rows("PRAGMA encoding") == [("UTF-8",)]
-        return [_column(own.name, kind, is_utf8) for own, kind in kinds.items() if kind is not None]
+        return [_column(own, kind, is_utf8) for own, kind in kinds.items() if kind is not None]
 
     def comparison(self, key: str, operator: str, values: Sequence[Literal]) -> str | None:
         if values[0].type != t.STRING:
@@ -184,9 +184,16 @@ class Sqlite(Database):
         if kind in (t.FLOAT, t.DOUBLE) and pc.any(pc.is_nan(array)).as_py():
             message = f"`{field.name}` has a NaN, which SQLite would store as NULL. Use nanvl."
             raise SparkRuntimeException("JDBC_VALUE_DOES_NOT_FIT", message)
-        if isinstance(kind, t.DecimalType | t.DatetimeType):
-            return array.cast(pa.string())
-        return array.cast(pa.int64()) if kind == t.BOOLEAN else array
+        if not isinstance(kind, t.DecimalType | t.DatetimeType):
+            return array.cast(pa.int64()) if kind == t.BOOLEAN else array
+        texts = array.cast(pa.string())
+        if (
+            isinstance(kind, t.DatetimeType)
+            and pc.any(pc.invert(pc.match_substring_regex(texts, r"^\d{4}-"))).as_py()
+        ):
+            message = f"`{field.name}` has a year outside 0 to 9999, which SQLite cannot read."
+            raise SparkRuntimeException("JDBC_VALUE_DOES_NOT_FIT", message)
+        return texts
 
     def stored(
         self, connection: Connection, staging: str, staged: str, kind: t.DataType, target: Declared
@@ -228,8 +235,8 @@ def _example(kind: t.DataType) -> str:
     return "0.0" if kind in (t.FLOAT, t.DOUBLE) else "x'00'" if kind == t.BINARY else "''"
 
 
-def _column(name: str, kind: t.DataType, is_utf8: bool) -> Column:
-    sql = reference(name)
+def _column(declared: Declared, kind: t.DataType, is_utf8: bool) -> Column:
+    name, sql = declared.name, reference(declared.name)
     text, number = f"CAST({sql} AS TEXT)", f"CAST({sql} AS NUMERIC)"
 
     match kind:
@@ -241,7 +248,8 @@ def _column(name: str, kind: t.DataType, is_utf8: bool) -> Column:
         case t.IntegralType():
             # The comparison turns text that is a number into one, and leaves any other as it is.
             whole = f"CAST({sql} AS INTEGER)"
-            return Column(name, kind, whole, whole, True, f"{whole} <> {sql}")
+            key = sql if "INT" in declared.type else whole  # A cast would hide an index.
+            return Column(name, kind, whole, key, True, f"{whole} <> {sql}")
         case t.FloatType() | t.DoubleType():
             real = f"CAST({sql} AS REAL)"
             return Column(name, kind, real, real, False, f"{real} <> {sql}")
