@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .column import Column
     from .context import HiveContext, SQLContext
     from .dataframe import DataFrame
+    from .dataset import Dataset
     from .group import GroupedData
     from .methods.missing import DataFrameNaFunctions
     from .methods.statistics import DataFrameStatFunctions
@@ -33,6 +34,7 @@ _MODULE_OF = {
     "DataFrameStatFunctions": "methods.statistics",
     "DataFrameWriter": "readwriter",
     "DataFrameWriterV2": "table_writer",
+    "Dataset": "dataset",
     "GroupedData": "group",
     "HiveContext": "context",
     "Observation": "observation",
@@ -57,6 +59,7 @@ __all__ = [
     "DataFrameStatFunctions",
     "DataFrameWriter",
     "DataFrameWriterV2",
+    "Dataset",
     "GroupedData",
     "HiveContext",
     "Observation",
@@ -75,7 +78,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("functions", "types", "utils"):
+        if name in ("datasource", "functions", "types", "utils"):
             return importlib.import_module(f"{__name__}.{name}")
         if name not in _MODULE_OF:
             raise AttributeError(f"minispark has no `{name}` in sql.")

@@ -7,7 +7,15 @@ from support import ROOT
 
 EXAMPLES = [
     pytest.param(code, id=f"{page}-{number}")
-    for page in ("README.md", "docs/catalog.md", "docs/json.md", "docs/sql.md")
+    for page in (
+        "README.md",
+        "docs/catalog.md",
+        "docs/data-sources.md",
+        "docs/databases.md",
+        "docs/datasets.md",
+        "docs/json.md",
+        "docs/sql.md",
+    )
     for number, code in enumerate(
         re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     )

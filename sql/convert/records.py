@@ -27,6 +27,7 @@ _HOLDS: dict[type, tuple[type, ...]] = {
     Decimal: (t.DecimalType,),
     dt.date: (t.DateType,),
     dt.datetime: (t.TimestampType, t.TimestampNTZType),
+    dt.time: (t.TimeType,),
     dt.timedelta: (t.DayTimeIntervalType,),
 }
 
