@@ -138,9 +138,9 @@ SCALARS = {
     "collation": ["s|n", "s COLLATE utf8_lcase"],
     "collate": [
         "$f(s, 'UTF8_LCASE') < upper(s_2)",
-        "s COLLATE UTF8_LCASE IN (upper(s), 'A')",
-        "contains(s COLLATE UTF8_LCASE, 'I')",
-        "s COLLATE UTF8_BINARY_RTRIM = ''",
+        "s $f UTF8_LCASE IN (upper(s), 'A')",
+        "contains(s $f UTF8_LCASE, 'I')",
+        "s $f UTF8_BINARY_RTRIM = ''",
     ],
     "like ilike": ["s, wild", "s, '%b%'", "s, wild, '!'"],
     "rlike regexp regexp_like regexp_count regexp_substr regexp_instr split": [

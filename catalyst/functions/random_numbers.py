@@ -2,7 +2,7 @@
 
 import os
 
-from ..errors import analysis_error, unsupported
+from ..errors import analysis_error
 from ..expressions import Expr, Literal, Ordinal
 from ..types import DOUBLE, INT, LONG, NULL, STRING, DecimalType, IntegralType, NumericType
 from .building import call, kernel_call
@@ -12,7 +12,8 @@ from .registry import Invocation, function
 from .xorshift import POSITION_BITS, draw_normal, draw_text, draw_uniform
 
 
-def _seed(at: Invocation, seed: Expr) -> int:
+def seed_of(at: Invocation, seed: Expr) -> int:
+    """The value of an argument that must be a constant whole number."""
     if not seed.is_constant:
         message = f"The seed of `{at.name}` must be a constant, and `{seed.text}` is not."
         raise analysis_error("SEED_EXPRESSION_IS_UNFOLDABLE", message, at.origin)
@@ -30,14 +31,14 @@ def _any_fraction() -> str:
 @function("rand", "random", text=lambda at, args: f"rand({args[0].text if args else ''})")
 def uniform_fraction(at: Invocation, seed: Expr | None = None) -> Expr:
     if seed is not None:
-        return kernel_call(at, draw_uniform, (Ordinal(),), DOUBLE, constants=(_seed(at, seed),))
+        return kernel_call(at, draw_uniform, (Ordinal(),), DOUBLE, constants=(seed_of(at, seed),))
     return call(at, _any_fraction(), (Ordinal(),), DOUBLE)
 
 
 @function("randn")
 def standard_normal(at: Invocation, seed: Expr | None = None) -> Expr:
     if seed is not None:
-        return kernel_call(at, draw_normal, (Ordinal(),), DOUBLE, constants=(_seed(at, seed),))
+        return kernel_call(at, draw_normal, (Ordinal(),), DOUBLE, constants=(seed_of(at, seed),))
     sql = f"sqrt(-2 * ln(1 - {_any_fraction()})) * cos(2 * pi() * {_any_fraction()})"
     return call(at, sql, (Ordinal(),), DOUBLE)
 
@@ -63,20 +64,10 @@ def random_text(at: Invocation, length: Expr, seed: Expr | None = None) -> Expr:
     if size < 0:
         message = f"The length of `randstr` cannot be negative, as {size} is."
         raise analysis_error("INVALID_PARAMETER_VALUE.LENGTH", message)
-    start = int.from_bytes(os.urandom(7)) if seed is None else _seed(at, seed)
+    start = int.from_bytes(os.urandom(7)) if seed is None else seed_of(at, seed)
     if not size:
         return Literal("", STRING)
     return kernel_call(at, draw_text, (Ordinal(),), STRING, constants=(start, size))
-
-
-@function("uuid", text="uuid()")
-def random_uuid(at: Invocation, seed: Expr | None = None) -> Expr:
-    if seed is not None:
-        raise unsupported("`uuid` with a seed", at.origin)
-    digits = f"md5('{os.urandom(16).hex()}' || CAST({{0}} AS VARCHAR))"
-    variant = "translate(h_[17], '01234567cdef', '89ab89ab89ab')"
-    groups = f"h_[1:8], h_[9:12], '4' || h_[14:16], {variant} || h_[18:20], h_[21:32]"
-    return call(at, f"invoke(lambda h_: concat_ws('-', {groups}), {digits})", (Ordinal(),), STRING)
 
 
 @function("monotonically_increasing_id")

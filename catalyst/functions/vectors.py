@@ -25,13 +25,18 @@ def _is_whole(sql: str) -> str:
     return f"list_count({sql}) = len({sql})"
 
 
+def _doubles(sql: str) -> str:
+    """DuckDB refuses a null element even in a row that it has been told to skip."""
+    return f"list_transform({sql}, lambda e_: coalesce(CAST(e_ AS DOUBLE), 0))"
+
+
 def _product(left: str, right: str) -> str:
-    return f"list_inner_product({left}::DOUBLE[], {right}::DOUBLE[])"
+    return f"list_inner_product({_doubles(left)}, {_doubles(right)})"
 
 
 _MEASURES = {
     "vector_inner_product": _product("{0}", "{1}"),
-    "vector_l2_distance": "list_distance({0}::DOUBLE[], {1}::DOUBLE[])",
+    "vector_l2_distance": f"list_distance({_doubles('{0}')}, {_doubles('{1}')})",
     "vector_cosine_similarity": (
         f"{_product('{0}', '{1}')} / nullif(sqrt({_product('{0}', '{0}')} * "
         f"{_product('{1}', '{1}')}), 0)"

@@ -132,7 +132,7 @@ def _text_run(length: int, seed: int, position: int) -> tuple[int, Any]:
     return position, characters.view(f"S{length}")
 
 
-def _draw(
+def draw(
     run_at: Callable[[int, int], tuple[int, Any]], seed: int, ordinals: Any, kind: str = "f8"
 ) -> Any:
     """`run_at` gives a stretch of a partition's numbers that covers a position, and its start."""
@@ -156,15 +156,15 @@ def _draw(
 
 def draw_uniform(seed: int, ordinals: Any) -> Any:
     """A kernel: a double from 0 up to 1 for each row."""
-    return _draw(_uniform_run, seed, ordinals)
+    return draw(_uniform_run, seed, ordinals)
 
 
 def draw_normal(seed: int, ordinals: Any) -> Any:
     """A kernel: a standard normal number for each row."""
-    return _draw(_normal_run, seed, ordinals)
+    return draw(_normal_run, seed, ordinals)
 
 
 def draw_text(seed: int, length: int, ordinals: Any) -> Any:
     """A kernel: some letters and digits for each row."""
-    texts = _draw(functools.partial(_text_run, length), seed, ordinals, f"S{length}")
+    texts = draw(functools.partial(_text_run, length), seed, ordinals, f"S{length}")
     return texts.cast("binary").cast("string")

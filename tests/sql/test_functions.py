@@ -81,7 +81,7 @@ def test_times_of_day_come_back_from_python_arrow_and_parquet(spark, tmp_path):
     [
         ("SELECT 'a' COLLATE UTF8_LCASE", "a collation here"),
         ("SELECT 'a' COLLATE UNICODE_CI = 'A'", "the collation UNICODE_CI"),
-        ("SELECT uuid(1)", "`uuid` with a seed"),
+        ("SELECT shuffle(array(1), 1)", "`shuffle` with a seed"),
         ("SELECT from_xml('<a/>', 'b int')", "It needs the XML format"),
     ],
 )
