@@ -40,6 +40,7 @@ Lookup = Callable[[syntax.Name], Expr | None]
 # SQL lets these be written without parentheses.
 _BARE_FUNCTIONS = {
     "current_date",
+    "current_time",
     "current_timestamp",
     "current_user",
     "user",

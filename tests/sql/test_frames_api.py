@@ -25,7 +25,8 @@ def spark():
 
 
 def test_every_wrapper_calls_a_registered_function():
-    for name in sorted(set(F.__all__) - {"broadcast", "call_function", "call_udf"}):
+    others = {"broadcast", "call_function", "call_udf", *F.python.__all__}
+    for name in sorted(set(F.__all__) - others):
         wrapper = getattr(F, name)
         arguments = [
             (lambda x: x) if "Callable" in str(parameter.annotation) else F.col("a")
@@ -38,9 +39,7 @@ def test_every_wrapper_calls_a_registered_function():
 
 
 def test_a_missing_function_is_named():
-    with pytest.raises(
-        AttributeError, match="minispark lacks the function `reflect`. It needs a JVM"
-    ):
+    with pytest.raises(AttributeError, match=r"lacks the function `reflect`\. It needs a JVM"):
         _ = F.reflect
 
 

@@ -46,6 +46,5 @@ def test_every_core_case_passes_on_a_cluster_with_exchanges_forced():
 
 
 @pytest.mark.timeout(300)
-def test_a_function_gives_sparks_answer_or_refuses():
-    wrong = {line.split()[1].rstrip(":") for line in failures("fn") if line.startswith("WRONG")}
-    assert wrong == DELIBERATE_DIFFERENCES
+def test_every_function_case_passes_but_the_deliberate_differences():
+    assert {line.split()[1].rstrip(":") for line in failures("fn")} == DELIBERATE_DIFFERENCES
