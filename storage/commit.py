@@ -21,7 +21,9 @@ from .journal import JOBS, Journal
 SUCCESS = "_SUCCESS"
 # A task writes only where it finds this file.
 _OPEN = ".open"
-_READY = "ready"
+# Spark's patterns match hidden folders, so what those hold has hidden names too.
+_HIDDEN = "_"
+_READY = "_ready"
 _AT_FDCWD = -100
 # RENAME_EXCHANGE on Linux, and RENAME_SWAP on macOS.
 _EXCHANGE = 2
@@ -46,9 +48,9 @@ def finish_commit(path: str) -> bool:
     if not journal.pending(path):
         return False
     with journal.taking_turns(path):
-        finished = journal.finish_pending(path)
+        journal.finish_pending(path)
     filesystem(path).prune(os.path.join(path, JOBS))
-    return finished
+    return True
 
 
 class StagedOutput:
@@ -63,11 +65,13 @@ class StagedOutput:
         self._files = filesystem(path)
         self._job = os.urandom(8).hex()
         self._is_recorded = False
+        if mode == "overwrite" and is_remote(path) and "/" not in path.partition("://")[2]:
+            raise SparkException(f"{path} is a whole bucket. Only a folder can be overwritten.")
         if mode == "error" and output_exists(path):
             raise self._taken()
         if mode != "overwrite" and self._files.file(path):
             raise self._taken()
-        self._in_place = os.path.join(path, JOBS, self._job)
+        self._in_place = os.path.join(path, JOBS, _HIDDEN + self._job)
         self.staging = self._in_place
         if not is_remote(path):
             parent = os.path.dirname(path)
@@ -89,6 +93,7 @@ class StagedOutput:
 
     def commit(self, files: Mapping[str, str], marker: str = SUCCESS, text: str = "") -> None:
         """Publish staged files, each under a path that is relative to the output folder."""
+        files = {final: _HIDDEN + staged for final, staged in files.items()}
         with self._explaining():
             if not is_remote(self.path):
                 files = self._arranged(files)
@@ -147,7 +152,7 @@ class StagedOutput:
             turn.enter_context(journal.taking_turns(self.path))
             if self._mode == "error" and output_exists(self.path):
                 raise self._taken()
-            journal.finish_pending(self.path)
+            journal.finish_pending(self.path, jobs_may_live=is_remote(self.path))
             if not is_remote(self.path):
                 _check_room(self.path, [*files, marker])
             plan = Journal(add, *self._replaced({*files, marker}), marker, text)
@@ -247,7 +252,7 @@ def staged_file(staging: str, name: str) -> Iterator[BinaryIO]:
             f"This executor cannot see {os.path.dirname(staging)}. "
             "Output and checkpoints need a folder that every machine shares."
         )
-    with files.create(os.path.join(staging, name)) as file:
+    with files.create(os.path.join(staging, _HIDDEN + name)) as file:
         yield file
 
 

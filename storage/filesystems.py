@@ -13,6 +13,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple, Protocol, TypeVar
 
+from ..configs.units import GIB
 from ..errors import SparkException, SparkRuntimeException
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ NameTest = Callable[[str], bool]
 FOLDER_SIZE = -1
 # A pipe, a device or a broken link.
 SPECIAL_SIZE = -2
+# The most that S3 copies in one request. A larger file is read and written again.
+MAX_COPY_BYTES = 5 * GIB
 _READ_AGAIN = "Make the RDD or DataFrame again to read the files that are there now."
 
 
@@ -75,7 +78,7 @@ class FileSystem(Protocol):
     def make_folders(self, folder: str) -> None:
         """Make it possible to create files in a folder."""
 
-    def publish(self, source: InputFile, target: str) -> None:
+    def publish(self, source: str, target: str) -> None:
         """Make a file appear whole under another name. The source may remain."""
 
     def delete(self, path: str) -> None:
@@ -162,8 +165,8 @@ class LocalFiles:
     def make_folders(self, folder: str) -> None:
         os.makedirs(folder, exist_ok=True)
 
-    def publish(self, source: InputFile, target: str) -> None:
-        os.rename(source.path, target)
+    def publish(self, source: str, target: str) -> None:
+        os.rename(source, target)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError):

@@ -46,17 +46,24 @@ class FsspecStore(ObjectStore):
         with self.requesting(folder):
             self._client.makedirs(folder, exist_ok=True)
 
-    def publish(self, source: InputFile, target: str) -> None:
+    def publish(self, source: str, target: str) -> None:
         with self.requesting(target):
-            self._client.mv(source.path, target)
+            self._client.mv(source, target)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError), self.requesting(path):
             self._client.rm_file(path)
 
     def delete_folder(self, folder: str) -> None:
-        with contextlib.suppress(FileNotFoundError), self.requesting(folder):
-            self._client.rm(folder, recursive=True)
+        # Not fsspec's rm, which would take the name for a pattern.
+        found = self.walk(folder, lambda _: False)
+        self.each(self.delete, [each.path for each in found if not each.is_folder])
+        for inner in [*(each.path for each in reversed(found) if each.is_folder), folder]:
+            self.prune(inner)
+
+    def prune(self, folder: str) -> None:
+        with contextlib.suppress(Exception):  # It is not empty, or the store has no real folders.
+            self._client.rmdir(folder)
 
     def _info(self, path: str) -> InputFile:
         self._client.invalidate_cache()

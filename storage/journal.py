@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import BadInputError, SparkException
-from .filesystems import FileSystem, InputFile, filesystem, is_remote, locked_folder
+from .filesystems import MAX_COPY_BYTES, FileSystem, InputFile, filesystem, is_remote, locked_folder
 
 # In a table's folder. It holds `<job>/`, a job's staged files, and `<job>.json`, its journal.
 JOBS = ".minispark-jobs"
 FORMAT_VERSION = 1
 _JOURNAL = ".json"
 _CLAIM = ".claim"
+_LIVE_OR_KILLED = "is being written, or a job was killed while it published its files"
 _CLAIM_LIFE_NS = 5 * 10**9
 
 
@@ -52,11 +53,11 @@ def is_pending(staging: str) -> bool:
 
 def record(staging: str, journal: Journal) -> None:
     """Commit."""
-    files, draft = filesystem(staging), os.path.join(staging, "journal")
+    files, draft = filesystem(staging), os.path.join(staging, "_journal")
     text = json.dumps({"version": FORMAT_VERSION, **journal._asdict()}).encode()
     with files.create(draft) as file:
         file.write(text)
-    files.publish(InputFile(draft, len(text), 0), staging + _JOURNAL)
+    files.publish(draft, staging + _JOURNAL)
 
 
 def carry_out(staging: str, journal: Journal) -> None:
@@ -80,31 +81,30 @@ def carry_out(staging: str, journal: Journal) -> None:
 
 
 def _add(files: FileSystem, staged: str, final: str, size: int) -> None:
-    if source := files.file(staged):
-        files.publish(source, final)
-    elif not ((moved := files.file(final)) and moved.size == size):
-        raise SparkException(
-            f"{final} cannot be published, as {staged} has been deleted. To keep the folder as "
-            f"it is, delete its {JOBS}; then write the data again."
-        )
-
-
-def finish_pending(folder: str) -> bool:
-    """Finish every recorded commit of a folder. Returns whether there was one."""
-    journals = pending(folder)
-    for file in journals:
-        _finish(file)
-    return bool(journals)
-
-
-def _finish(file: InputFile) -> None:
-    staging = file.path.removesuffix(_JOURNAL)
     try:
-        carry_out(staging, _loaded(file))
-    except Exception:
-        if is_pending(staging):  # Otherwise its own job, or another, got there first.
-            raise
-    discard(staging)
+        files.publish(staged, final)
+    except FileNotFoundError:
+        if not ((moved := files.file(final)) and moved.size == size):
+            raise SparkException(
+                f"{final} cannot be published, as {staged} has been deleted. To keep the folder "
+                f"as it is, delete its {JOBS}; then write the data again."
+            ) from None
+
+
+def finish_pending(folder: str, *, jobs_may_live: bool = False) -> None:
+    """Finish every recorded commit of a folder."""
+    for file in pending(folder):
+        staging = file.path.removesuffix(_JOURNAL)
+        try:
+            journal = _loaded(file)
+            # Of two that upload one large file, the slower would lose its source and cut it short.
+            if jobs_may_live and any(size > MAX_COPY_BYTES for _, _, size in journal.add):
+                raise unfinished(folder, _LIVE_OR_KILLED)
+            carry_out(staging, journal)
+        except Exception:
+            if is_pending(staging):  # Otherwise its own job, or another, got there first.
+                raise
+        discard(staging)
 
 
 def discard(staging: str) -> None:
@@ -138,7 +138,7 @@ def _names(journal: Journal) -> list[str]:
 
 def settle_for_reading(folder: str) -> None:
     """Wait for the commits of a local folder, and finish those of killed jobs. Or else refuse."""
-    why = "is being written, or a job was killed while it published its files"
+    why = _LIVE_OR_KILLED
     if not is_remote(folder):
         try:
             with locked_folder(folder):
@@ -167,8 +167,7 @@ def unfinished(folder: str, why: str) -> UnfinishedCommitError:
     """The error that says how to repair a folder."""
     return UnfinishedCommitError(
         f"{folder} {why}, so its files may be a mixture of old and new. To finish the commit, "
-        f"call minispark.files.finish_commit({folder!r}) in an application that may write there. "
-        "The next append or overwrite does that too."
+        f"call minispark.files.finish_commit({folder!r}) in an application that may write there."
     )
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ U = TypeVar("U")
 S3_SCHEMES = ("s3", "s3a", "s3n")
 SECOND_NS = 10**9
 _PARALLEL_REQUESTS = 16
+_THREADS = "minispark-store"
 # S3 refuses a client whose clock is further from its own.
 _MAX_SKEW_NS = 15 * 60 * SECOND_NS
 _FIRST_FETCH_BYTES = 128 * KIB
@@ -45,13 +47,16 @@ class ObjectStore:
     def make_folders(self, folder: str) -> None:
         raise NotImplementedError
 
-    def publish(self, source: InputFile, target: str) -> None:
+    def publish(self, source: str, target: str) -> None:
         raise NotImplementedError
 
     def delete(self, path: str) -> None:
         raise NotImplementedError
 
     def delete_folder(self, folder: str) -> None:
+        raise NotImplementedError
+
+    def prune(self, folder: str) -> None:
         raise NotImplementedError
 
     def _list(self, folder: str, recursive: bool) -> list[InputFile]:
@@ -121,12 +126,11 @@ class ObjectStore:
         with self.requesting(path):
             return io.BufferedWriter(_Upload(self, path, self._sink(path)), MIB)
 
-    def prune(self, folder: str) -> None:
-        if all(each.is_folder for each in self.walk(folder, lambda _: False)):
-            self.delete_folder(folder)
-
     def each(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
-        with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
+        items = list(items)
+        if len(items) < 2 or threading.current_thread().name.startswith(_THREADS):
+            return list(map(function, items))
+        with ThreadPoolExecutor(_PARALLEL_REQUESTS, _THREADS) as pool:
             return list(pool.map(function, items))
 
 

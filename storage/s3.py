@@ -9,13 +9,11 @@ from typing import Any
 
 from pyarrow import fs
 
-from ..configs.units import GIB, MIB
+from ..configs.units import MIB
 from . import store_settings
-from .filesystems import FOLDER_SIZE, AccessDeniedError, InputFile, StoreError
+from .filesystems import FOLDER_SIZE, MAX_COPY_BYTES, AccessDeniedError, InputFile, StoreError
 from .object_stores import SECOND_NS, ObjectStore
 
-# The most that S3 copies in one request.
-MAX_COPY_BYTES = 5 * GIB
 _CONNECT_TIMEOUT_S = 10
 _SILENCE_TIMEOUT_S = 200
 
@@ -55,13 +53,14 @@ class S3Store(ObjectStore):
     def make_folders(self, folder: str) -> None:
         pass
 
-    def publish(self, source: InputFile, target: str) -> None:
-        if source.size <= MAX_COPY_BYTES:
-            with self.requesting(target):
-                self._client.copy_file(_key(source.path), _key(target))
-        else:
-            with self.open(source) as old, self.create(target) as new:
-                shutil.copyfileobj(old, new, 8 * MIB)
+    def publish(self, source: str, target: str) -> None:
+        with self.requesting(target):
+            file, _ = self._source(source)
+            if file.size <= MAX_COPY_BYTES:
+                self._client.copy_file(_key(source), _key(target))
+            else:
+                with self.open(file) as old, self.create(target) as new:
+                    shutil.copyfileobj(old, new, 8 * MIB)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError), self.requesting(path):
@@ -71,6 +70,10 @@ class S3Store(ObjectStore):
         with contextlib.suppress(FileNotFoundError), self.requesting(folder):
             self._client.delete_dir(_key(folder))
 
+    def prune(self, folder: str) -> None:
+        if all(each.is_folder for each in self.walk(folder, lambda _: False)):
+            self.delete_folder(folder)
+
     def _list(self, folder: str, recursive: bool) -> list[InputFile]:
         scheme = folder.partition("://")[0]
         selector = fs.FileSelector(_key(folder), allow_not_found=True, recursive=recursive)
@@ -78,6 +81,8 @@ class S3Store(ObjectStore):
         return [_described(f"{scheme}://{info.path}", info) for info in found]
 
     def _source(self, path: str) -> tuple[InputFile, Callable[[int, int], bytes]]:
+        if "/" not in _key(path):  # A bucket.
+            raise FileNotFoundError(path)
         source = self._client.open_input_file(_key(path))
         headers = source.metadata()
         modified = dt.datetime.fromisoformat(headers["Last-Modified"].decode())

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from minispark.errors import AnalysisException, ConditionError
+from minispark.errors import AnalysisException, ConditionError, SparkException
 
 
 def rows(frame):
@@ -72,6 +72,14 @@ def test_f36_an_overwrite_replaces_a_file_and_spares_keys_that_start_alike(sessi
     session.range(1).write.parquet(f"{bucket}/t", "overwrite")
     assert rows(session.read.parquet(f"{bucket}/t")) == [(0,)]
     assert [key for key in s3.keys(bucket) if key[:2] != "t/"] == ["t.txt", "t2/kept"]
+
+
+def test_a_whole_bucket_can_be_a_table_but_is_never_overwritten(session, bucket):
+    session.range(1).write.parquet(bucket)
+    with pytest.raises(SparkException, match="is a whole bucket"):
+        session.range(2).write.parquet(f"{bucket}/", "overwrite")
+    assert rows(session.read.parquet(bucket)) == [(0,)]
+    assert rows(session.read.parquet(f"{bucket}/*.parquet")) == [(0,)]
 
 
 def test_f37_awkward_partition_values_stay_under_the_table(session, s3, bucket):

@@ -66,7 +66,8 @@ def test_f36_a_local_overwrite_is_whole_at_any_step_for_any_reader(tmp_path):
 @pytest.mark.parametrize(
     ("store", "mode"),
     [
-        *[("fsspec", mode) for mode in AFTER],
+        ("fsspec", "overwrite"),
+        *[pytest.param("fsspec", mode, marks=pytest.mark.slow) for mode in ("error", "dynamic")],
         pytest.param("s3", "overwrite", marks=pytest.mark.slow),
     ],
     indirect=["store"],

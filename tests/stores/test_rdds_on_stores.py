@@ -142,7 +142,7 @@ def test_f34_only_the_attempt_that_was_heard_of_is_published(sc, s3, bucket):
     s3.requests()
     sc.range(1, numSlices=1).map(line).saveAsTextFile(f"{bucket}/out")
     written = {each["path"] for each in s3.requests() if each["method"] == "PUT"}
-    assert sum(os.path.basename(path).isdigit() for path in written) == 2
+    assert sum(os.path.basename(path)[1:].isdigit() for path in written) == 2
     assert sc.textFile(f"{bucket}/out").collect() == ["attempt 1"]
     assert s3.keys(bucket) == ["out/", "out/_SUCCESS", "out/part-00000"]
 

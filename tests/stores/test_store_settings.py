@@ -99,7 +99,7 @@ def test_no_plan_error_or_listing_of_settings_shows_a_key(s3, bucket, capfd):
 
 
 def test_a_store_that_cannot_be_used_is_an_error_that_says_why(sc, monkeypatch):
-    with pytest.raises(SparkException, match="s3a://no-such-bucket/out.*NO_SUCH_BUCKET"):
+    with pytest.raises(SparkException, match=r"s3a://no-such-bucket/out.*NO_SUCH_BUCKET"):
         sc.range(1).saveAsTextFile("s3a://no-such-bucket/out")
     with pytest.raises(ValueError, match="names no bucket"):
         sc.textFile("s3a:/bucket/key").count()
@@ -139,7 +139,7 @@ def arguments(settings):
         ({"access.key": "a", "secret.key": "b", "AWS_SESSION_TOKEN": "c"}, {"session_token": None}),
         (
             {
-                "aws.credentials.provider": "a.SimpleAWSCredentialsProvider, a.AnonymousAWSCredentialsProvider"
+                "aws.credentials.provider": "a.SimpleAWSCredentials, a.AnonymousAWSCredentials"
             },
             {"anonymous": True},
         ),
