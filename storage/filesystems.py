@@ -78,7 +78,7 @@ class FileSystem(Protocol):
     def make_folders(self, folder: str) -> None:
         """Make it possible to create files in a folder."""
 
-    def publish(self, source: str, target: str) -> None:
+    def publish(self, source: InputFile, target: str) -> None:
         """Make a file appear whole under another name. The source may remain."""
 
     def delete(self, path: str) -> None:
@@ -165,8 +165,8 @@ class LocalFiles:
     def make_folders(self, folder: str) -> None:
         os.makedirs(folder, exist_ok=True)
 
-    def publish(self, source: str, target: str) -> None:
-        os.rename(source, target)
+    def publish(self, source: InputFile, target: str) -> None:
+        os.rename(source.path, target)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError):

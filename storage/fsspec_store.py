@@ -46,9 +46,9 @@ class FsspecStore(ObjectStore):
         with self.requesting(folder):
             self._client.makedirs(folder, exist_ok=True)
 
-    def publish(self, source: str, target: str) -> None:
+    def publish(self, source: InputFile, target: str) -> None:
         with self.requesting(target):
-            self._client.mv(source, target)
+            self._client.mv(source.path, target)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError), self.requesting(path):
@@ -58,12 +58,17 @@ class FsspecStore(ObjectStore):
         # Not fsspec's rm, which would take the name for a pattern.
         found = self.walk(folder, lambda _: False)
         self.each(self.delete, [each.path for each in found if not each.is_folder])
-        for inner in [*(each.path for each in reversed(found) if each.is_folder), folder]:
-            self.prune(inner)
+        self._remove_empty(folder, found)
 
     def prune(self, folder: str) -> None:
-        with contextlib.suppress(Exception):  # It is not empty, or the store has no real folders.
-            self._client.rmdir(folder)
+        found = self.walk(folder, lambda _: False)
+        if all(each.is_folder for each in found):
+            self._remove_empty(folder, found)
+
+    def _remove_empty(self, folder: str, below: list[InputFile]) -> None:
+        for inner in [*(each.path for each in reversed(below) if each.is_folder), folder]:
+            with contextlib.suppress(Exception):  # It has filled, or the store has no real folders.
+                self._client.rmdir(inner)
 
     def _info(self, path: str) -> InputFile:
         self._client.invalidate_cache()

@@ -57,7 +57,7 @@ def record(staging: str, journal: Journal) -> None:
     text = json.dumps({"version": FORMAT_VERSION, **journal._asdict()}).encode()
     with files.create(draft) as file:
         file.write(text)
-    files.publish(draft, staging + _JOURNAL)
+    _add(files, draft, staging + _JOURNAL, len(text))
 
 
 def carry_out(staging: str, journal: Journal) -> None:
@@ -81,14 +81,15 @@ def carry_out(staging: str, journal: Journal) -> None:
 
 
 def _add(files: FileSystem, staged: str, final: str, size: int) -> None:
-    try:
-        files.publish(staged, final)
-    except FileNotFoundError:
-        if not ((moved := files.file(final)) and moved.size == size):
-            raise SparkException(
-                f"{final} cannot be published, as {staged} has been deleted. To keep the folder "
-                f"as it is, delete its {JOBS}; then write the data again."
-            ) from None
+    with contextlib.suppress(FileNotFoundError):  # Someone else has just moved it.
+        if source := files.file(staged):
+            files.publish(source, final)
+            return
+    if not ((moved := files.file(final)) and moved.size == size):
+        raise SparkException(
+            f"{final} cannot be published, as {staged} has been deleted. To keep the folder as "
+            f"it is, delete its {JOBS}; then write the data again."
+        )
 
 
 def finish_pending(folder: str, *, jobs_may_live: bool = False) -> None:

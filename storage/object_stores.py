@@ -47,7 +47,7 @@ class ObjectStore:
     def make_folders(self, folder: str) -> None:
         raise NotImplementedError
 
-    def publish(self, source: str, target: str) -> None:
+    def publish(self, source: InputFile, target: str) -> None:
         raise NotImplementedError
 
     def delete(self, path: str) -> None:

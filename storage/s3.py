@@ -53,14 +53,13 @@ class S3Store(ObjectStore):
     def make_folders(self, folder: str) -> None:
         pass
 
-    def publish(self, source: str, target: str) -> None:
-        with self.requesting(target):
-            file, _ = self._source(source)
-            if file.size <= MAX_COPY_BYTES:
-                self._client.copy_file(_key(source), _key(target))
-            else:
-                with self.open(file) as old, self.create(target) as new:
-                    shutil.copyfileobj(old, new, 8 * MIB)
+    def publish(self, source: InputFile, target: str) -> None:
+        if source.size <= MAX_COPY_BYTES:
+            with self.requesting(target):
+                self._client.copy_file(_key(source.path), _key(target))
+        else:
+            with self.open(source) as old, self.create(target) as new:
+                shutil.copyfileobj(old, new, 8 * MIB)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError), self.requesting(path):

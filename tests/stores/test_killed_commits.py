@@ -89,7 +89,7 @@ def interrupt(table, mode, monkeypatch):
     real, calls = journal._add, itertools.count()
 
     def add(*arguments):
-        if next(calls):
+        if next(calls) > 1:  # The journal itself is the first.
             raise KeyboardInterrupt
         real(*arguments)
 
