@@ -138,9 +138,7 @@ def arguments(settings):
         ),
         ({"access.key": "a", "secret.key": "b", "AWS_SESSION_TOKEN": "c"}, {"session_token": None}),
         (
-            {
-                "aws.credentials.provider": "a.SimpleAWSCredentials, a.AnonymousAWSCredentials"
-            },
+            {"aws.credentials.provider": "a.SimpleAWSCredentials, a.AnonymousAWSCredentials"},
             {"anonymous": True},
         ),
         (
