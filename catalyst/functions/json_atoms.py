@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from .. import types as t
+from .cast_clocks import parse_time
 from .json_options import JsonOptions
 from .json_text import Fraction
 from .numeric import bounds, to_decimal, to_single
@@ -43,6 +44,8 @@ def atom_rules(kind: t.DataType, options: JsonOptions) -> dict[type, Rule]:
             return {str: time_rule(kind, options), int: _from_seconds}
         case t.DatetimeType():
             return {str: time_rule(kind, options)}
+        case t.TimeType():
+            return {str: functools.partial(_time_of_day, 10 ** max(6 - kind.precision, 0))}
         case t.AnsiIntervalType():
             return {str: functools.partial(parse_interval, kind)}
         case t.BinaryType():
@@ -97,6 +100,11 @@ def _decimal(kind: t.DecimalType, number: int | str) -> Decimal | None:
 
 def _from_seconds(seconds: int) -> int | None:
     return seconds * SECOND_US if abs(seconds) * SECOND_US < 2**63 - 1 else None
+
+
+def _time_of_day(unit_us: int, text: str) -> int | None:
+    micros = parse_time(text)
+    return None if micros is None else micros // unit_us * unit_us
 
 
 def _from_base64(text: str) -> bytes | None:

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from .. import types as t
-from ..errors import SparkRuntimeException, analysis_error
+from ..errors import SparkRuntimeException, analysis_error, unsupported
 from ..expressions import Expr, Literal
 from .building import kernel_call
 from .casts import type_sql
@@ -50,6 +50,8 @@ def _schema(at: Invocation, schema: Expr) -> t.DataType:
         raise mismatch(at, "INVALID_JSON_SCHEMA", "needs a struct, an array or a map as its schema")
     if has_other_keys(kind):
         raise mismatch(at, "INVALID_JSON_MAP_KEY_TYPE", "can read only strings as keys of a map")
+    if t.contains(kind, t.CalendarIntervalType):
+        raise unsupported("calendar intervals in `from_json`", at.origin)
     return t.as_nullable(kind)
 
 

@@ -70,6 +70,8 @@ def json_options(context: Context, given: Options) -> JsonOptions:
         raise analysis_error("INVALID_TIMEZONE", f"There is no time zone {zone}.")
     if given.get("locale", "en").lower() not in _LOCALES:
         raise unsupported(f"the JSON option locale={given['locale']}")
+    if "timeformat" in given:
+        raise unsupported("the JSON option timeFormat")
     mode = given["mode"].upper() if "mode" in given else None
     defaults = zip(_SYNTAX_OPTIONS, Syntax(), strict=True)
     settings = context.settings

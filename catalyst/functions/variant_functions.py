@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -22,9 +21,8 @@ from .nested import exactly, is_nested, mismatch
 from .python_values import python_call
 from .registry import Invocation, apply, function
 from .variant_casts import fits_variant, variant_cast
-from .variant_values import DECIMAL, Scalar, decode, encode, variant_of_json
+from .variant_values import DECIMAL, Scalar, decode, encode, has_part, path_steps, variant_of_json
 
-_STEP = re.compile(r"""\[(\d+)\]|\.([^.\[]+)|\['([^']*)'\]|\["([^"]*)"\]""")
 _PLAIN_TYPES = {type(None): t.NULL, bool: t.BOOLEAN, int: t.LONG, str: t.STRING}
 _MEMBER = t.StructType(
     [
@@ -75,25 +73,15 @@ def _to_variant_object(at: Invocation, value: Expr) -> Expr:
     return variant_cast(at.context, value, t.VARIANT, Mode.ANSI, at.origin)
 
 
-@functools.lru_cache(maxsize=256)
-def _steps(path: str) -> list[int | str]:
-    found = list(_STEP.finditer(path))
-    if "$" + "".join(each[0] for each in found) != path:
-        message = f"`{path}` is not a path into a variant, such as `$.a[0]` or `$['a.b']`."
-        raise SparkRuntimeException("INVALID_VARIANT_GET_PATH", message)
-    return [int(each[1]) if each[1] else each[each.lastindex or 0] for each in found]
-
-
 def _at_path(variant: str | None, path: str | None) -> str | None:
     if variant is None or path is None:
         return None
+    if (steps := path_steps(path)) is None:
+        message = f"`{path}` is not a path into a variant, such as `$.a[0]` or `$['a.b']`."
+        raise SparkRuntimeException("INVALID_VARIANT_GET_PATH", message)
     value = decode(variant)
-    for step in _steps(path):
-        if isinstance(step, int):
-            is_there = isinstance(value, list) and step < len(value)
-        else:
-            is_there = isinstance(value, dict) and step in value
-        if not is_there:
+    for step in steps:
+        if not has_part(value, step):
             return None
         value = value[step]
     return encode(value)

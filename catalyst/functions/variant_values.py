@@ -4,6 +4,7 @@ That text is the variant's JSON, with the keys sorted. If JSON alone would not t
 some scalar, such as a date, a second line has a letter for each scalar, and a decimal's scale.
 """
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ _TYPES: dict[str, t.DataType] = {
 }
 _LETTERS = {kind: letter for letter, kind in _TYPES.items()}
 _PLAIN = "-"
+_STEP = re.compile(r"""\[(\d+)\]|\.([^.\[]+)|\['([^']*)'\]|\["([^"]*)"\]""")
 _LETTER = re.compile(r"\D\d*")
 
 
@@ -45,6 +47,22 @@ def decimal_scalar(value: Decimal) -> Scalar:
     """A decimal, as a part of a variant."""
     whole, _, fraction = format(value if value else value.copy_abs(), "f").partition(".")
     return Scalar(DECIMAL, f"{whole}.{fraction}".rstrip("0").rstrip("."), len(fraction))
+
+
+@functools.lru_cache(maxsize=256)
+def path_steps(path: str) -> list[int | str] | None:
+    """The indices and the keys of a path such as `$.a[0]`, or None if it is not one."""
+    found = list(_STEP.finditer(path))
+    if "$" + "".join(each[0] for each in found) != path:
+        return None
+    return [int(each[1]) if each[1] else each[each.lastindex or 0] for each in found]
+
+
+def has_part(value: Any, step: int | str) -> bool:
+    """Whether a step leads anywhere."""
+    if isinstance(step, int):
+        return isinstance(value, list) and step < len(value)
+    return isinstance(value, dict) and step in value
 
 
 def _number(text: str) -> Scalar:

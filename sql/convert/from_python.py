@@ -199,7 +199,8 @@ def _atomic_buffers(values: list[Any], kind: DataType, name: str, has_nulls: boo
             parts = [b"" if value is None else encode(value) for value in values]
             return [_offsets(parts), b"".join(parts)]
         case types.VariantType():
-            return _atomic_buffers([value and value._held for value in values], types.STRING, name)
+            held = [value and value._held for value in values]
+            return _atomic_buffers(held, types.STRING, name, has_nulls=has_nulls)
         case types.DecimalType():
             return [b"".join([_decimal_bytes(value, kind, name) for value in values])]
         case types.FloatType() | types.DoubleType():

@@ -129,7 +129,7 @@ class JsonFormat(FileFormat):
 
 
 def _as_bytes(record: object) -> bytes:
-    return record if isinstance(record, bytes) else str(record).encode(errors="replace")
+    return str(record).encode(errors="replace")
 
 
 def _write_lines(
