@@ -90,15 +90,16 @@ class AnalyzeResult:
 class _Routine(Routine):
     handler: Any
     code: Frozen
-    of_arrow: bool
+    form: int
 
     def table(self, context: Context, arguments: Sequence[Argument]) -> TableCall:
         from ..catalyst.parser.statements import parse_expression as parse
 
+        of_arrow = self.form == PythonEvalType.SQL_ARROW_UDTF
         declared = self.returns if isinstance(self.returns, StructType) else None
         result = self._analyzed(arguments) if declared is None else AnalyzeResult(declared)
         analysis = Frozen(result, "analyze") if declared is None else None
-        if self.of_arrow and any(
+        if of_arrow and any(
             a.value.references or a.value.flags for a in arguments if not a.is_table
         ):
             raise unsupported(f"`{self.name}`, an `arrow_udtf`, in a lateral join")
@@ -106,8 +107,9 @@ class _Routine(Routine):
         def runner(given: Sequence[Argument], grouped: bool) -> Runner:
             call = call_of(context, self.code, self.name, given)
             table = next((n for n, each in enumerate(given) if each.is_table), None)
-            function = TableFunction(call, result.schema, analysis, table, grouped)
-            return function.of_arrow if self.of_arrow else function.of_rows
+            coerce = self.form != PythonEvalType.SQL_TABLE_UDF
+            function = TableFunction(call, result.schema, analysis, table, grouped, coerce)
+            return function.of_arrow if of_arrow else function.of_rows
 
         return TableCall(
             result.schema,
@@ -188,7 +190,7 @@ class UserDefinedTableFunction:
                 self.deterministic,
                 self.func,
                 Frozen(self.func, "udtf"),
-                self.evalType == PythonEvalType.SQL_ARROW_UDTF,
+                self.evalType,
             )
         return self._frozen
 

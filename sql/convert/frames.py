@@ -8,7 +8,7 @@ import importlib.util
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...catalyst.types import DataType, StructType
+from ...catalyst.types import DataType, DecimalType, StructType
 from ...errors import PySparkImportError
 from . import arrow
 
@@ -32,39 +32,41 @@ def _is_pandas_3() -> bool:
     return int(pd.__version__.partition(".")[0]) >= 3
 
 
-def _converted(local: pa.Table) -> pd.DataFrame:
+def _converted(local: pa.Table, exact: bool) -> pd.DataFrame:
     """The dtypes are those of pandas 2 under any version: text is `object`, with None for null."""
     import pandas as pd
     import pyarrow as pa
 
-    apart = {
-        n: _objects(column)
-        for n, column in enumerate(local.columns)
-        if column.type.num_fields or pa.types.is_string(column.type)
-    }
-    columns = [
-        pa.nulls(len(column)) if n in apart else _in_nanoseconds(column)
+    apart = {}
+    for n, column in enumerate(local.columns):
+        if column.type.num_fields:
+            apart[n] = column.to_pandas(integer_object_nulls=exact, maps_as_pydicts="lossy")
+        elif pa.types.is_string(column.type):
+            apart[n] = pd.Series(_strings(column), dtype=object, copy=False)
+        elif exact and column.null_count and pa.types.is_integer(column.type):
+            nullable = pd.api.types.pandas_dtype(str(column.type).capitalize())
+            apart[n] = column.to_pandas(types_mapper={column.type: nullable}.get)
+    columns = [  # Booleans are the cheapest way to keep a place.
+        column.is_valid() if n in apart else _in_nanoseconds(column)
         for n, column in enumerate(local.columns)
     ]
     plain = pa.table(columns, [f"c{n}" for n in range(len(columns))]) if columns else local
     frame = plain.to_pandas(date_as_object=True)
     for n, values in apart.items():
-        frame.isetitem(n, pd.Series(values, dtype=object, copy=False))
+        frame.isetitem(n, values)
     frame.columns = local.schema.names
     return frame
 
 
-def _objects(column: pa.ChunkedArray) -> Any:
-    """Text or nested values. Equal strings are one object, and integers inside stay integers."""
+def _strings(column: pa.ChunkedArray) -> Any:
+    """Equal strings are one object, or at least few."""
     import numpy as np
 
-    if column.type.num_fields:
-        return column.to_pandas(integer_object_nulls=True, maps_as_pydicts="lossy").to_numpy()
     values, start = np.empty(len(column), object), 0
     for chunk in column.chunks:
         coded = chunk.dictionary_encode(null_encoding="encode")
         distinct = coded.dictionary.to_numpy(zero_copy_only=False)
-        values[start : start + len(chunk)] = distinct[coded.indices.to_numpy()]
+        distinct.take(coded.indices.to_numpy(), out=values[start : start + len(chunk)], mode="clip")
         start += len(chunk)
     return values
 
@@ -81,19 +83,24 @@ def _in_nanoseconds(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def to_frame(table: pa.Table, schema: StructType, zone: str) -> pd.DataFrame:
-    """A table of the engine's. Timestamps are naive, in `zone`."""
-    return _converted(arrow.public_table(table, schema, zone, naive=True))
+def to_frame(
+    table: pa.Table, schema: StructType, zone: str, *, exact: bool = False
+) -> pd.DataFrame:
+    """A table of the engine's. Timestamps are naive, in `zone`.
+
+    Integers with nulls among them become floats, unless `exact`, as they are for functions.
+    """
+    return _converted(arrow.public_table(table, schema, zone, naive=True), exact)
 
 
 def to_frames(
-    table: pa.Table, schema: StructType, zone: str, spans: Sequence[tuple[int, int]]
+    table: pa.Table, schema: StructType, zone: str, spans: Sequence[tuple[int, int]], *, exact: bool
 ) -> Iterator[pd.DataFrame]:
     """What `to_frame` would give for each span of rows, though all are converted at once."""
     import pandas as pd
 
     local = arrow.public_table(table, schema, zone, naive=True)
-    whole = _converted(local)
+    whole = _converted(local, exact)
     if len(spans) == 1 and spans[0] == (0, len(whole)):
         yield whole
         return
@@ -104,12 +111,12 @@ def to_frames(
         for n in uneven:
             own = local.select([n]).slice(start, end - start)
             if not own.column(0).null_count or own.field(0).type.num_fields:
-                part.isetitem(n, _converted(own).iloc[:, 0])
+                part.isetitem(n, _converted(own, exact).iloc[:, 0])
         yield part
 
 
 def _is_uneven(array: pa.Array) -> bool:
-    """Whether a null in some rows changes the dtype of others, as it makes integers floats."""
+    """Whether a null in some rows changes the dtype of others, as it does for integers."""
     import pyarrow as pa
 
     if pa.types.is_struct(array.type):
@@ -129,6 +136,8 @@ def of_result(series: Any, kind: DataType) -> pa.Array:
     """A column that a function gave. If it is not of the type, it is left to be cast."""
     import pyarrow as pa
 
+    if isinstance(kind, DecimalType) and series.dtype.kind in "iu":
+        return arrow.of_series(series, DecimalType(38, 0))
     try:
         return arrow.of_series(series, kind)
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):

@@ -135,6 +135,9 @@ def _acceptable(
         values = [replaced(value) if type(value) in wrong else value for value in values]
     if isinstance(kind, types.DecimalType):
         values = [None if value is None or value.is_nan() else value for value in values]
+        if misfit is Misfit.COERCE:  # Spark rounds a function's result half to even.
+            unit, even = decimal.Decimal(1).scaleb(-kind.scale), decimal.ROUND_HALF_EVEN
+            values = [value and value.quantize(unit, even, _EXACT) for value in values]
     return values
 
 

@@ -112,7 +112,7 @@ def udtf(
     useArrow: bool | None = None,
 ) -> Any:
     """A table function from a class whose `eval` yields rows, or a decorator that makes one."""
-    form = PythonEvalType.SQL_ARROW_TABLE_UDF if useArrow else PythonEvalType.SQL_TABLE_UDF
+    form = PythonEvalType.SQL_TABLE_UDF if useArrow is False else PythonEvalType.SQL_ARROW_TABLE_UDF
     make = functools.partial(UserDefinedTableFunction, returnType=returnType, evalType=form)
     return make if cls is None else make(cls)
 

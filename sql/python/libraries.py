@@ -132,13 +132,13 @@ class Pandas(Library):
         ]
 
     def _frame(self, batch: Any, schema: StructType) -> Any:
-        return frames.to_frame(_table(batch), schema, self.call.zone)
+        return frames.to_frame(_table(batch), schema, self.call.zone, exact=True)
 
     def batch(self, batch: Any) -> Any:
         return self._frame(batch, self.call.takes)
 
     def groups(self, batch: Any, spans: Sequence[Span]) -> Iterator[Any]:
-        return frames.to_frames(_table(batch), self.call.takes, self.call.zone, spans)
+        return frames.to_frames(_table(batch), self.call.takes, self.call.zone, spans, exact=True)
 
     def group_columns(self, group: Any) -> list[Any]:
         return [group[name] for name in self.call.takes.names]
@@ -146,7 +146,9 @@ class Pandas(Library):
     def keys(self, batch: Any, schema: StructType) -> list[tuple[Any, ...]]:
         spans = list(itertools.pairwise(range(batch.num_rows + 1)))
         if any(column.null_count for column in batch.columns):
-            parts: Iterable[Any] = frames.to_frames(_table(batch), schema, self.call.zone, spans)
+            parts: Iterable[Any] = frames.to_frames(
+                _table(batch), schema, self.call.zone, spans, exact=False
+            )
         else:
             parts = [self._frame(batch, schema)]
         return [key for part in parts for key in zip(*map(_scalars, part.items()), strict=True)]
@@ -158,7 +160,7 @@ class Pandas(Library):
         from ...catalyst.execution.layout import arrow_type
 
         if isinstance(kind, StructType) and isinstance(result, pd.DataFrame):
-            fields = self._from_frame(result, kind).columns
+            fields = PandasWithExtraColumns(self.call)._from_frame(result, kind).columns
             return pa.StructArray.from_arrays(fields, fields=list(arrow_type(kind)))
         if isinstance(result, pd.DataFrame) or not pd.api.types.is_list_like(result):
             raise self.call.wrong_result("a pandas Series", result)
@@ -207,7 +209,7 @@ class Pandas(Library):
 
 
 class PandasWithExtraColumns(Pandas):
-    """As in Spark, `mapInPandas` leaves out the columns that its schema lacks."""
+    """As in Spark, `mapInPandas` and a struct leave out the columns that their type lacks."""
 
     drops_extra_columns = True
 

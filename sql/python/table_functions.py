@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...api.engine.evaluation import Evaluation
 from ...catalyst.execution.python import batch_of, group_pieces, resized
 from ...catalyst.types import StructType
+from ...errors import PySparkException
 from ..convert.to_python import values_of
 from .calling import Call, Feed, cause_of
 from .libraries import Arrow
@@ -29,6 +30,8 @@ class TableFunction(NamedTuple):
     # Which of the arguments is a table, and whether that is in groups.
     table: int | None
     grouped: bool
+    # Whether a value of another type is converted, and not made null.
+    coerce: bool
 
     def of_rows(
         self, batches: Iterator[Any], evaluation: Evaluation, *, outer: bool = False
@@ -98,6 +101,8 @@ class TableFunction(NamedTuple):
         ):
             try:
                 yield from output.add(self._rows(evaluate(*args)), pad=output.outer)
+            except PySparkException:  # It may be about the rows of earlier calls.
+                raise
             except Exception as error:
                 call.note_row(cause_of(error), args)
                 raise
@@ -121,10 +126,12 @@ class _Output:
         """
         while True:
             before = len(self._rows)
-            self._rows += itertools.islice(rows, _ROWS_AT_ONCE - before)
-            if pad and len(self._rows) == before:
-                self._rows.append(None)
-            self._sources += [self.row] * (len(self._rows) - before)
+            try:
+                self._rows += itertools.islice(rows, _ROWS_AT_ONCE - before)
+                if pad and len(self._rows) == before:
+                    self._rows.append(None)
+            finally:  # Rows that came before SkipRestOfInputTableException count.
+                self._sources += [self.row] * (len(self._rows) - before)
             if len(self._rows) < _ROWS_AT_ONCE:
                 return
             yield from self.flush()
@@ -140,7 +147,8 @@ class _Output:
             rows = self._rows
             if len(schema) == 1:  # The value need not be in a tuple.
                 rows = [row if isinstance(row, tuple | list | None) else (row,) for row in rows]
-            made = column_of(rows, schema, call.name, Misfit.COERCE).flatten()
+            misfit = Misfit.COERCE if self._function.coerce else Misfit.NULL
+            made = column_of(rows, schema, call.name, misfit).flatten()
             sources = integers(self._sources)
             self._rows, self._sources = [], []
             yield batch_of([*[column.take(sources) for column in self.passed], *made])
