@@ -20,6 +20,7 @@ FIXED = _prefixed(
         "execution.pandas.inferPandasDictAsMap": "false",
         "execution.pandas.structHandlingMode": "legacy",
         "execution.pyspark.binaryAsBytes": "true",
+        "execution.pythonUDTF.arrow.enabled": "true",
         "extensions": None,
         "files.ignoreInvalidPartitionPaths": "false",
         "files.ignoredPathSegmentRegex": "^[._]",
