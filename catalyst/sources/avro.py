@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import itertools
 import json
 from collections.abc import Iterator, Sequence
@@ -30,7 +31,7 @@ from .schemas import schema_of, schema_of_files
 try:
     import fastavro
 
-    from .avro_types import AvroMeaning, avro_record, check_fits
+    from .avro_types import AvroMeaning, avro_record, check_fits, plain_schema
 except ImportError:
     _INSTALL = "Avro needs more packages: pip install 'minispark[avro]'."
     raise analysis_error("DATA_SOURCE_NOT_FOUND", _INSTALL) from None
@@ -99,12 +100,13 @@ class AvroFormat(FileFormat):
         codec = codec_choice(name, _CODECS).replace("uncompressed", "null")
         if self._own_schema:
             check_fits(schema, _meaning(self._own_schema).schema, "")
-            avro = json.loads(self._own_schema)
+            avro, named = json.loads(self._own_schema), named_schema(schema)
         else:
             record = options.get("recordname", "topLevelRecord")
             avro = avro_record(schema, record, options.get("recordnamespace", ""))
+            named = named_schema(_as_numbers(schema))
         suffix = ".avro" if codec == "null" else f".{codec}.avro"
-        return Encoding(suffix, columns, functools.partial(_write, schema, avro, codec))
+        return Encoding(suffix, columns, functools.partial(_write, named, avro, codec))
 
 
 @functools.lru_cache(maxsize=64)
@@ -147,14 +149,19 @@ class _OldCalendarColumns(ArrowColumns):
 
 
 class _Part:
-    """A file that ends early."""
+    """A file of its own: a header, and then the bytes of `source` up to `stop`."""
 
-    def __init__(self, source: BinaryIO, stop: int) -> None:
+    def __init__(self, notes: dict[str, str], marker: bytes, source: BinaryIO, stop: int) -> None:
+        self._header = io.BytesIO()
+        schema, codec = plain_schema(notes["avro.schema"]), notes.get("avro.codec", "null")
+        fastavro.writer(self._header, schema, [], codec, sync_marker=marker)
+        self._header.seek(0)
         self._source = source
-        self.stop = stop
+        self._stop = stop
 
     def read(self, size: int) -> bytes:
-        return self._source.read(max(min(size, self.stop - self._source.tell()), 0))
+        left = self._stop - self._source.tell()
+        return self._header.read(size) or self._source.read(max(min(size, left), 0))
 
 
 class _AvroReader(NamedTuple):
@@ -182,13 +189,10 @@ class _AvroReader(NamedTuple):
             first = source.seek(source.tell() - _SYNC_BYTES) + _SYNC_BYTES
             marker = source.read(_SYNC_BYTES)
             start = _next_line(source, split.start, marker) if split.start else first
-            stop = _next_line(source, split.end, marker)
-            source.seek(0)
-            part: Any = _Part(source, first)
-            wanted = json.loads(self.own_schema) if self.own_schema else None
-            records = fastavro.reader(part, wanted, return_named_type=meaning.is_tagged)
+            part: Any = _Part(notes, marker, source, _next_line(source, split.end, marker))
             source.seek(start)
-            part.stop = stop
+            wanted = plain_schema(self.own_schema) if self.own_schema else None
+            records = fastavro.reader(part, wanted, return_named_type=meaning.is_tagged)
             while some := list(itertools.islice(records, _BATCH_ROWS)):
                 yield (
                     columns,
@@ -210,16 +214,23 @@ class _AvroReader(NamedTuple):
         return pa.RecordBatch.from_arrays(arrays, [f"c{n}" for n in range(len(arrays))])
 
 
-def _write(
-    schema: t.StructType, avro: Any, codec: str, file: BinaryIO, batches: Iterator[Any]
-) -> None:
-    named = named_schema(schema)
+def _as_numbers(kind: Any) -> Any:
+    """A type in which times are the numbers that are written, which is faster."""
+    match kind:
+        case t.StructType():
+            return t.StructType([t.StructField(f.name, _as_numbers(f.dataType)) for f in kind])
+        case t.ArrayType() | t.MapType():
+            return type(kind)(*map(_as_numbers, t.inner_types(kind)))
+    return {t.DATE: t.INT, t.TIMESTAMP: t.LONG, t.TIMESTAMP_NTZ: t.LONG}.get(kind, kind)
+
+
+def _write(named: Any, avro: Any, codec: str, file: BinaryIO, batches: Iterator[Any]) -> None:
     writer = fastavro.write.Writer(
         file, avro, codec, sync_interval=64_000, metadata={_VERSION: "4.0.0"}
     )
     for batch in batches:
         for start in range(0, batch.num_rows, _BATCH_ROWS):
-            part = renamed(batch.slice(start, _BATCH_ROWS), named)
+            part = renamed(batch.slice(start, _BATCH_ROWS), named, pa.Array.cast)
             try:
                 for record in part.to_pylist(maps_as_pydicts="strict"):
                     writer.write(record)

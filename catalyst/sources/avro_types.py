@@ -1,6 +1,6 @@
 """Avro's schemas as Spark's types, and the reverse."""
 
-import datetime as dt
+import json
 import math
 import re
 from collections.abc import Callable
@@ -60,7 +60,7 @@ class Meaning(NamedTuple):
 
 
 class AvroMeaning:
-    """The columns of a schema. Records must be read with `return_named_type=is_tagged`."""
+    """The columns of a schema, for a reader of its `plain_schema` with `is_tagged` unions."""
 
     def __init__(self, schema: Any) -> None:
         self._named: dict[str, Any] = {}
@@ -130,6 +130,15 @@ class AvroMeaning:
         return Meaning(kind, lambda value: (inner or _same)(_untagged(value)))
 
 
+def plain_schema(text: str) -> Any:
+    """A schema in which times are numbers. As Python objects they would double a read's time."""
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        return {key: v for key, v in node.items() if key != "logicalType" or v == "decimal"}
+
+    return json.loads(text, object_hook=plain)
+
+
 def _same(value: Any) -> Any:
     return value
 
@@ -143,22 +152,15 @@ def _each(convert: Convert, values: Any) -> list[Any]:
 
 
 def _leaf(schema: dict[str, Any]) -> Meaning:
-    base, logical = schema["type"], schema.get("logicalType")
+    base, logical = schema["type"], schema.get("logicalType", "")
     if logical == "decimal" and base in ("bytes", "fixed"):
         return Meaning(t.DecimalType(schema["precision"], schema.get("scale", 0)))
-    if (base, logical) == ("string", "uuid"):
-        return Meaning(t.STRING, str)
-    if (base, logical) == ("int", "time-millis"):
-        return Meaning(t.INT, lambda time: _micros(time) // 1000)
-    if (base, logical) == ("long", "time-micros"):
-        return Meaning(t.LONG, _micros)
     if base in ("int", "long") and _SPARK_TYPE in schema:
         return Meaning(parse_schema_or_type(schema[_SPARK_TYPE]))
-    return Meaning(_LOGICAL.get((base, logical or ""), _PLAIN[base]))
-
-
-def _micros(time: dt.time) -> int:
-    return ((time.hour * 60 + time.minute) * 60 + time.second) * 10**6 + time.microsecond
+    if (base, logical) not in _LOGICAL:
+        return Meaning(_PLAIN[base])
+    to_micros = (lambda millis: millis * 1000) if logical.endswith("millis") else None
+    return Meaning(_LOGICAL[base, logical], to_micros)
 
 
 def _choice(members: list[dict[str, Any]], meanings: list[Meaning]) -> Meaning:
@@ -182,10 +184,6 @@ def _mark(member: dict[str, Any], meaning: Meaning) -> str:
         return str(member["name"])
     if isinstance(meaning.kind, t.DecimalType):
         return "Decimal"
-    if (member["type"], member.get("logicalType")) in _LOGICAL:
-        return "date" if meaning.kind == t.DATE else "datetime"
-    if meaning.convert and member["type"] not in ("array", "map"):
-        return "UUID" if meaning.kind == t.STRING else "time"
     return _CLASSES[member["type"]].__name__
 
 

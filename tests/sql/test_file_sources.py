@@ -221,7 +221,8 @@ def test_rows_beyond_the_writers_memory_keep_their_order_in_one_file_a_folder(su
         from pyspark.sql import SparkSession
 
         spark = SparkSession.builder.config("spark.executor.memory", "256m").getOrCreate()
-        rows = spark.range(0, 600_000, 1, 1).selectExpr("id", "repeat('x', 300) x", "id % 7 a", "id % 3 b")
+        columns = "id", "repeat('x', 300) x", "id % 7 a", "id % 3 b"
+        rows = spark.range(0, 600_000, 1, 1).selectExpr(*columns)
         rows.write.partitionBy("a", "b").parquet({str(tmp_path / "t")!r})
         back = spark.read.parquet({str(tmp_path / "t")!r})
         placed = "id % 7 = a AND id % 3 = b AND id div 21 = _metadata.row_index"
@@ -241,5 +242,5 @@ def test_the_noop_sink_computes_every_column(spark):
 def test_an_unknown_option_is_refused_and_a_harmless_one_accepted(spark, tmp_path, name):
     words(spark, 0, 1).write.save(tmp_path / "t", name, header=True)
     assert values(spark.read.load(tmp_path / "t", name, header=True, inferSchema=True)) == ["0"]
-    with pytest.raises(ConditionError, match="UNSUPPORTED_FEATURE.*versionasof=3"):
+    with pytest.raises(ConditionError, match=r"UNSUPPORTED_FEATURE.*versionasof=3"):
         spark.read.load(tmp_path / "t", name, versionAsOf=3)
