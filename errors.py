@@ -47,7 +47,7 @@ class PySparkException(Exception):
         return str(self)
 
     def getMessageParameters(self) -> dict[str, str] | None:
-        """The names in the message, for errors about the name of a table or a database."""
+        """The names in the message, for errors about a table, a database or a column."""
         if self._parameters is None:
             return {} if self.getCondition() else None
         return dict(self._parameters)
@@ -141,11 +141,6 @@ class ConditionError(PySparkException):
 
     def __str__(self) -> str:
         return self.getMessage() + (f"\n{self.place}" if self.place else "")
-
-    @property
-    def desc(self) -> str:
-        """Spark 3's name for the message."""
-        return self.getMessage()
 
     def getCondition(self) -> str | None:
         """Spark's name for this kind of error."""

@@ -38,7 +38,7 @@ class _Numbering:
             case Subquery():
                 return value.kind, self.form((value.plan, value.children))
             case Expr():
-                return type(value), value._key(), self.form(value.children)
+                return type(value).__name__, value._key(), self.form(value.children)
             case FileTable():
                 options = frozenset(value.format.options.items())
                 return value.file_format, options, value.schema.json(), tuple(value.current.files)
@@ -54,6 +54,6 @@ class _Numbering:
         names = [
             field.name for field in dataclasses.fields(plan) if field.name not in _IGNORED_FIELDS
         ]
-        result = type(plan), self.form([getattr(plan, name) for name in names])
+        result = type(plan).__name__, self.form([getattr(plan, name) for name in names])
         self._numbers[plan] = len(self._numbers)
         return result

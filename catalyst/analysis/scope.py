@@ -129,7 +129,7 @@ class Scope:
         )
         return analysis_error(
             condition, f"There is no column `{spelled}`.{suggestion(spelled, known)}", name.origin
-        )
+        ).with_parameters(objectName=".".join(f"`{part}`" for part in name.parts))
 
     def _fields(self, star: syntax.Star) -> list[Expr]:
         struct, spelled = (

@@ -108,7 +108,7 @@ def to_json(record: Database | Table) -> dict[str, Any]:
 
 def table_from_json(fields: Mapping[str, Any]) -> Table:
     """The inverse of `to_json`."""
-    values = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
     values["columns"] = StructType.fromJson(fields["columns"])
     if "buckets" in fields:
         number, columns, sort_by = fields["buckets"]

@@ -117,7 +117,8 @@ class ChangeRules(DefinitionRules):
         if self.accept("RECOVER", "PARTITIONS"):
             return s.Repair(name)
         if self.accept("ADD"):
-            if_not_exists, added = self.accept("IF", "NOT", "EXISTS"), []
+            if_not_exists = self.accept("IF", "NOT", "EXISTS")
+            added: list[tuple[s.PartitionSpec, str | None]] = []
             while not added or self.word == "PARTITION":
                 spec = self._needed_partition()
                 added.append((spec, self.string() if self.accept("LOCATION") else None))

@@ -10,7 +10,7 @@ from .definitions import DATABASE_WORDS, QUERY_STARTS
 _OTHER_COMMANDS = ("ADD", "ANALYZE", "BEGIN", "CALL", "DECLARE", "EXECUTE", "LIST", "LOAD")
 _EXPLAIN_MODES = ("EXTENDED", "CODEGEN", "COST", "FORMATTED")
 _ZONE_KEY = "spark.sql.session.timeZone"
-_LISTS = {
+_LISTS: dict[tuple[str, ...], str] = {
     **dict.fromkeys([("DATABASES",), ("SCHEMAS",), ("NAMESPACES",)], "DATABASES"),
     **dict.fromkeys([("FUNCTIONS",), ("ALL", "FUNCTIONS")], "FUNCTIONS"),
     **{

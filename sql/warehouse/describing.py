@@ -130,7 +130,8 @@ def _column(name: str, field: t.StructField, extended: bool) -> Plan:
     if extended:
         figures = "min max num_nulls distinct_count avg_col_len max_col_len histogram"
         rows |= dict.fromkeys(figures.split(), "NULL")
-        rows["default"] = field.metadata.get(s.DEFAULT_KEY, "NULL")
+        if s.DEFAULT_KEY in field.metadata:
+            rows["default"] = field.metadata[s.DEFAULT_KEY]
     return result("info_name string not null, info_value string not null", rows.items())
 
 

@@ -115,7 +115,7 @@ def _write(
     overwrite: bool,
     dynamic: bool,
 ) -> None:
-    """An overwrite replaces the partitions with the `static` values; if `dynamic`, those written."""
+    """An overwrite replaces the partitions with `static` values; if `dynamic`, those written."""
 
     def replaced(now: Table, written: Sequence[str]) -> list[str]:
         if not dynamic:

@@ -10,7 +10,7 @@ from ...catalyst.analysis.char_padding import DECLARED_TYPE
 from ...catalyst.catalog import folders, partitions
 from ...catalyst.catalog.metastore import Contents
 from ...catalyst.catalog.records import EXTERNAL, MANAGED, VIEW, Key, Table, checked_name
-from ...catalyst.catalog.relation import lower_keys
+from ...catalyst.catalog.relation import as_pattern, lower_keys
 from ...catalyst.errors import AnalysisException, analysis_error
 from ...catalyst.parser.type_strings import parse_type
 from ...catalyst.plans import Plan
@@ -184,6 +184,9 @@ def _defined(warehouse: Warehouse, statement: s.CreateTable, key: Key, plan: Pla
             message = f"{table!r} needs columns, a query or a location."
             raise analysis_error("UNABLE_TO_INFER_SCHEMA", message)
         paths = [] if table.location is None else [warehouse.folder(table)]
+        if paths and as_pattern(paths[0]) == paths[0] and not folders.exists(paths[0]):
+            message = f"{table!r} needs columns, since there is nothing at {paths[0]}."
+            raise analysis_error("UNABLE_TO_INFER_SCHEMA", message)
         fields = _declared(
             provider.read(ReadRequest(warehouse.engine, context, paths, None, lower_keys(options)))
         )
@@ -257,8 +260,8 @@ def drop(warehouse: Warehouse, statement: s.Drop) -> None:
         if statement.if_exists and not warehouse.get(statement.name, contents):
             return
         table = warehouse.table_or_view(statement.name, contents)
-        if (table.kind == VIEW) != statement.is_view:
-            message = f"Use DROP {'VIEW' if table.kind == VIEW else 'TABLE'} for {table!r}."
+        if statement.is_view and table.kind != VIEW:
+            message = f"{table!r} is a table. Use DROP TABLE."
             raise analysis_error("WRONG_COMMAND_FOR_OBJECT_TYPE", message)
         remove(warehouse, contents, table)
 

@@ -1,5 +1,6 @@
 """Observations, tags, comparing plans, table functions and the methods of errors."""
 
+import datetime as dt
 import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from support import wait_for
 
 from minispark import SQLContext
 from minispark.errors import AnalysisException, JobCancelledError, PySparkValueError
-from minispark.sql import Observation, Window
+from minispark.sql import Observation, Window, types
 from minispark.sql import functions as F
 
 
@@ -90,6 +91,19 @@ def test_errors_have_sparks_state_and_names(session):
     error = pickle.loads(pickle.dumps(raised.value))
     assert (error.getErrorClass(), error.getSqlState()) == ("TABLE_OR_VIEW_NOT_FOUND", "42P01")
     assert error.getMessageParameters() == {"relationName": "`a`.`b`"}
+
+
+def test_types_convert_to_and_from_sparks_own_values():
+    kind = types._parse_datatype_string("d date, n timestamp_ntz, i interval day, a array<date>")
+    values = (
+        dt.date(1970, 1, 3),
+        dt.datetime(1970, 1, 1, 0, 0, 1),
+        dt.timedelta(seconds=1),
+        [None, dt.date(1970, 1, 2)],
+    )
+    assert kind.toInternal(values) == (2, 1000000, 1000000, [None, 1])
+    assert kind.fromInternal(kind.toInternal(values)) == values
+    assert types._parse_datatype_json_string(kind.json()) == kind
 
 
 def test_users_can_make_errors_as_in_pyspark():

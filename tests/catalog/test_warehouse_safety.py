@@ -195,6 +195,14 @@ def test_drop_deletes_only_the_files_of_managed_tables(session, warehouse, tmp_p
     ]
 
 
+def test_a_managed_table_does_not_take_over_files(session, warehouse):
+    (warehouse / "t").mkdir(parents=True)
+    (warehouse / "t" / "precious").touch()
+    with pytest.raises(AnalysisException, match="LOCATION_ALREADY_EXISTS"):
+        session.range(1).write.mode("overwrite").saveAsTable("t")
+    assert files(warehouse) == ["t/precious"]
+
+
 def test_a_table_cannot_be_put_over_the_warehouse(filled, tmp_path):
     with pytest.raises(AnalysisException, match="whole warehouse"):
         filled.range(1).write.saveAsTable("u", mode="overwrite", path=str(tmp_path))
