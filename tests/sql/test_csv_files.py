@@ -201,6 +201,31 @@ def test_what_is_written_is_read_back_whole(spark, tmp_path, options):
         assert back.collect() == part.collect()
 
 
+@pytest.mark.parametrize(
+    ("call", "answer"),
+    [
+        (
+            "to_csv(struct(array(1, null), map('k', 'v'), struct(1, 'x', null), x'6162', null))",
+            '"[1,]",{k -> v},"{1, x,}",[61 62],',
+        ),
+        ("to_csv(struct(array(TIMESTAMP_NTZ '2024-01-05 10:00:00')))", "[2024-01-05T10:00:00.000]"),
+        ("to_csv(struct(CAST(null AS INT)))", None),
+        ("from_csv('a\\nb,c', 'a STRING, b STRING')", ("a\nb", "c")),
+        ("from_csv('x,1', 'a INT, _corrupt_record STRING')", (None, "x,1")),
+        ("schema_of_csv('1;;a', map('sep', ';'))", "STRUCT<_c0: INT, _c1: STRING, _c2: STRING>"),
+    ],
+)
+def test_a_function_of_csv_gives_sparks_answer(spark, call, answer):
+    assert spark.sql(f"SELECT {call}").first()[0] == answer
+
+
+def test_from_csv_keeps_the_rows_of_a_long_column_in_line(spark):
+    line = "CASE id % 5000 WHEN 1 THEN null WHEN 2 THEN '' ELSE id || ',5/1/2024' END"
+    read = f"from_csv({line}, 'n BIGINT, day DATE', map('dateFormat', 'd/M/yyyy'))"
+    rows = spark.range(10_000).selectExpr("id", f"{read} AS r")
+    assert rows.where("r.n = id AND r.day = '2024-01-05'").count() == 9996
+
+
 def test_a_character_that_the_encoding_lacks_is_an_error(spark, tmp_path):
     with pytest.raises(PySparkException, match="cannot hold '東'"):
         spark.sql("SELECT '東'").write.csv(str(tmp_path / "out"), encoding="ISO-8859-1")

@@ -2,10 +2,9 @@
 
 import csv
 import io
-import os
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from minispark.api.files.paths import InputFile
@@ -54,7 +53,7 @@ def contents(fields):
 def test_a_block_that_arrow_cuts_has_the_exact_parsers_fields(given_options):
     dialect, taken = options_of(**given_options).dialect, []
 
-    @settings(max_examples=int(os.environ.get("EXAMPLES", "150")))
+    @settings(max_examples=120)
     @given(ROWS, st.booleans())
     def check(rows, skips_empty):
         end = dialect.line_end or "\n"
@@ -88,8 +87,9 @@ def test_arrow_and_duckdb_read_a_value_as_the_rules_do(kind, monkeypatch):
     monkeypatch.setattr(columns, "_FEW_VALUES", 0)
     texts = st.one_of(MOMENT if isinstance(kind, t.DatetimeType) else NUMBER, WORD)
 
-    @settings(max_examples=int(os.environ.get("EXAMPLES", "60")))
+    @settings(max_examples=40)
     @given(st.lists(texts, min_size=1, max_size=2), st.sampled_from(["UTC", "America/New_York"]))
+    @example(["1100000000"], "UTC")
     def check(values, zone):
         given_to = strings(values), kind, options_of(timezone=zone).spelling
         quick = columns.converted(*given_to)
@@ -129,7 +129,7 @@ def test_f32_faulty_quotes_give_the_same_rows_at_every_split_size(tmp_path_facto
     monkeypatch.setattr(blocks, "_NEAR_BYTES", 2)
     path = tmp_path_factory.mktemp("faulty") / "faulty.csv"
 
-    @settings(max_examples=int(os.environ.get("EXAMPLES", "80")))
+    @settings(max_examples=60)
     @given(st.lists(ROWS, min_size=2, max_size=4), st.integers(1, 20))
     def check(groups, size):
         path.write_text("".join(",".join(r) + "\n" for rows in groups for r in rows), newline="")

@@ -14,6 +14,7 @@ from ...codegen.values import duck_type
 from ...context import Context
 from ...execution.layout import arrow_type
 from ...functions.building import in_template
+from ...functions.numeric import MAX_PRECISION
 from ...functions.pattern_reading import plain_reading
 from ...functions.zones import fixed_offset_us, from_wall_clock
 from .arrays import characters, string, strings
@@ -79,9 +80,9 @@ def _cast(texts: Any, kind: t.DataType, spelling: Spelling) -> Any | None:
         case t.FloatType() | t.DoubleType():
             is_safe = has_only(b"0123456789.-eE")
         case t.DecimalType():
-            is_safe = (
-                has_only(b"0123456789.-") and (pc.max(pc.binary_length(texts)).as_py() or 0) < 36
-            )
+            # Arrow's digits wrap around if they outgrow 128 bits as it scales them.
+            longest = pc.max(pc.binary_length(texts)).as_py() or 0
+            is_safe = has_only(b"0123456789.-") and longest + kind.scale <= MAX_PRECISION
         case t.BooleanType():
             is_safe = has_only(b"truefalsTRUEFALS")
         case t.DatetimeType() if spelling.pattern(kind) is not None:

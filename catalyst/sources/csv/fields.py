@@ -27,6 +27,16 @@ class Fields(NamedTuple):
     # These two are slow, and are for faulty rows.
     records: Callable[[], Sequence[Record]]
     place: Callable[[Record], str]
+    # The text of the rows, if it has one line for each or more lines than rows.
+    lines: bytes = b""
+
+    def raw_texts(self, rows: Collection[int]) -> Any:
+        """A column with the whole text of some rows, and nulls for the others."""
+        texts: list[str | None] = [None] * self.length
+        lines = self.lines.splitlines() if rows else []
+        for n in rows:
+            texts[n] = lines[n].decode() if len(lines) == self.length else self.records()[n].text
+        return strings(texts)
 
     def texts(self, position: int | None, spelling: Spelling) -> Any:
         """A column, after the options nullValue and emptyValue."""
@@ -73,7 +83,8 @@ class Cutter(NamedTuple):
         uneven = range(length if width != self.width else 0)
         records = functools.cache(lambda: self._records(block))
         place = functools.partial(self._place, block)
-        return Fields(length, columns, uneven, overfull, (), records, place)
+        lines = b"" if self.dialect.line_end else block.data
+        return Fields(length, columns, uneven, overfull, (), records, place, lines)
 
     def exactly(self, block: Block) -> Fields:
         """The rows of any block."""

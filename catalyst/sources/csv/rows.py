@@ -11,7 +11,7 @@ from ....errors import UnreadableInputError
 from ... import types as t
 from ...execution.layout import arrow_schema
 from ..file_format import FileSplit
-from .arrays import flags, strings
+from .arrays import flags
 from .blocks import record_blocks
 from .columns import converted
 from .fields import Cutter, Fields
@@ -76,9 +76,7 @@ class RowReader(NamedTuple):
         if faulty and (self._is_strict or options.mode == "failfast"):
             raise self._error(fields, layout, min(faulty), unfit)
         if options.corrupt_column in (names := [self.schema[n].name for n in self.positions]):
-            records = fields.records() if faulty else ()
-            raw = [records[n].text if n in faulty else None for n in range(fields.length)]
-            values[options.corrupt_column] = strings(raw)
+            values[options.corrupt_column] = fields.raw_texts(faulty)
         columns = [values[name] for name in names] or [pa.nulls(fields.length, pa.bool_())]
         types = [self.schema[n].dataType for n in self.positions]
         batch = pa.RecordBatch.from_arrays(columns, schema=arrow_schema(types))
