@@ -107,10 +107,7 @@ class DataFrameReader(FormatAndOptions):
         modifiedAfter: str | None = None,
     ) -> DataFrame:
         """A column `value` with the lines of some files, or with the whole text of each."""
-        # The default must not undo `option("wholetext", True)`.
-        return self.load(
-            paths, "text", **named_options(locals()) | {"wholetext": wholetext or None}
-        )
+        return self.load(paths, "text", **named_options(locals()))
 
     def csv(
         self,
