@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ..api.files.paths import path_text, url_of
 from ..api.storage_level import StorageLevel
@@ -22,71 +22,22 @@ from .dataframe import DataFrame
 from .refusals import wrong_type
 from .views import View
 from .warehouse import describing, inserts, showing
+from .warehouse.listed import CatalogMetadata, Column, Database, Function, Table, TablePartition
 from .warehouse.lookup import like
 
 if TYPE_CHECKING:
     from .session import SparkSession
 
 
-class CatalogMetadata(NamedTuple):
-    """A catalog, as `listCatalogs` gives it."""
-
-    name: str
-    description: str | None
-
-
-class Database(NamedTuple):
-    """A database, as the catalog lists it."""
-
-    name: str
-    catalog: str | None
-    description: str | None
-    locationUri: str
-
-
-class Table(NamedTuple):
-    """A table or a view, as the catalog lists it."""
-
-    name: str
-    catalog: str | None
-    namespace: list[str] | None
-    description: str | None
-    tableType: str
-    isTemporary: bool
-
-    @property
-    def database(self) -> str | None:
-        """None for a temporary view that is not global."""
-        return self.namespace[0] if self.namespace else None
-
-
-class Column(NamedTuple):
-    """A column, as the catalog lists it."""
-
-    name: str
-    description: str | None
-    dataType: str
-    nullable: bool
-    isPartition: bool
-    isBucket: bool
-    isCluster: bool
-
-
-class Function(NamedTuple):
-    """A function, as the catalog lists it."""
-
-    name: str
-    catalog: str | None
-    namespace: list[str] | None
-    description: str | None
-    className: str
-    isTemporary: bool
-
-
-class TablePartition(NamedTuple):
-    """A partition, as the name of its folder."""
-
-    partition: str
+__all__ = [
+    "Catalog",
+    "CatalogMetadata",
+    "Column",
+    "Database",
+    "Function",
+    "Table",
+    "TablePartition",
+]
 
 
 def _parts(name: str, database: str | None = None) -> s.Parts:

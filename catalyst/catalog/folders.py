@@ -10,11 +10,6 @@ from ...storage.filesystems import FileSystem, InputFile, filesystem, is_remote,
 from ..sources.listing import is_hidden
 
 
-def is_within(path: str, folder: str) -> bool:
-    """Whether a path is a folder's own, or one below it."""
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
-
-
 def exists(path: str) -> bool:
     """Whether there is a file or a folder."""
     return filesystem(path).stat(path) is not None

@@ -18,6 +18,7 @@ from typing import NamedTuple, TypeVar
 from ...errors import SparkException, SparkRuntimeException
 from ...storage.filesystems import InputFile, filesystem, is_remote
 from ...storage.journal import taking_turns
+from ..sources.file_choice import is_within
 from . import folders
 from .records import DEFAULT_DATABASE, Database, Key, Table, redacted, table_from_json, to_json
 
@@ -83,7 +84,7 @@ class Metastore:
 
     def relative(self, path: str) -> str:
         """A path as it is stored."""
-        return path[len(self.root) + 1 :] if folders.is_within(path, self.root) else path
+        return path[len(self.root) + 1 :] if is_within(path, self.root) else path
 
     def contents(self) -> Contents:
         """The present catalog, with the files of its tables in place."""
@@ -114,25 +115,25 @@ class Metastore:
 
     def files_of(self, folder: str, contents: Contents) -> list[str]:
         """The files below a table's folder, but for the catalog's and those of tables inside."""
-        if folders.is_within(folder, self.root) and os.path.islink(folder):
+        if is_within(folder, self.root) and os.path.islink(folder):
             return [folder]
         places = [table.location for table in contents.tables.values() if table.location]
         inside = [
             path
             for path in (self._folder, *map(self.absolute, places))
-            if path != folder and folders.is_within(path, folder)
+            if path != folder and is_within(path, folder)
         ]
         return [
             file
             for file in folders.all_files(folder)
             if not _STAGING.search(file, len(folder))
-            and not any(folders.is_within(file, path) for path in inside)
+            and not any(is_within(file, path) for path in inside)
         ]
 
     @contextlib.contextmanager
     def staging(self, folder: str) -> Iterator[str]:
         """A new path for rows, from which they can be moved to a table's folder."""
-        parent = self._folder if folders.is_within(folder, self.root) else folder
+        parent = self._folder if is_within(folder, self.root) else folder
         for name in folders.names_in(parent):
             if (old := _STAGING.fullmatch(name)) and int(old[1]) < time.time() - _STAGING_LIFE_S:
                 filesystem(parent).delete_folder(f"{parent}/{name}")
@@ -197,6 +198,8 @@ class Metastore:
                 return False
             folders.write_whole(path, data, private=private)
         folders.remove_files([file.path for file in files[: 1 - _KEPT_FILES]])
+        if (newest := self._files()[-1]).path == path:  # It need not be decoded again.
+            self._last = newest, contents
         return True
 
     def _decoded(self, data: bytes, number: int) -> Contents:

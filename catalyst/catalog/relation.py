@@ -14,6 +14,7 @@ from ..expressions import Expr, Literal, alias, new_column
 from ..functions.casts import cast
 from ..functions.coercion import coerce
 from ..plans import Plan
+from ..sources.file_choice import is_within
 from ..sources.providers import ReadRequest, find_provider
 from ..sources.source import Changing
 from . import folders, partitions
@@ -63,7 +64,7 @@ class StoredTable(Changing):
         table = self._store.contents().tables.get(self.key)
         places = self._places(table) if table else []
         affected = path == "/" or any(
-            folders.is_within(path, own) or folders.is_within(own, path) for own in places
+            is_within(path, own) or is_within(own, path) for own in places
         )
         self._refreshes += affected
         return affected

@@ -28,7 +28,7 @@ def tables_in(warehouse: Warehouse, parts: s.Parts, pattern: str | None) -> list
 
 def function_names(warehouse: Warehouse, *, system: bool = True, user: bool = True) -> set[str]:
     """What SQL can call. Operators with names of our own making are left out."""
-    names = {name for name in entries() if not name.endswith("_")} if system else set()
+    names = {name for name in entries() if name[-1] not in "_:"} if system else set()
     return names | set(warehouse.context.routines if user else ())
 
 

@@ -14,6 +14,7 @@ from ...catalyst.catalog.relation import as_pattern, lower_keys
 from ...catalyst.errors import AnalysisException, analysis_error
 from ...catalyst.parser.type_strings import parse_type
 from ...catalyst.plans import Plan
+from ...catalyst.sources.file_choice import is_within
 from ...catalyst.sources.file_table import FileProvider
 from ...catalyst.sources.providers import ReadRequest
 from ...catalyst.sources.schemas import check_names
@@ -45,7 +46,7 @@ def location_of(warehouse: Warehouse, database: str, path: str) -> str:
     """The resolved path of a table. As in Spark, a relative one starts at its database's folder."""
     store = warehouse.store
     path = resolve_path(path, store.absolute(warehouse.database(database).location))
-    if folders.is_within(store.root, path):
+    if is_within(store.root, path):
         message = f"{path} holds the whole warehouse, so it cannot be the location of a table."
         raise analysis_error("INVALID_LOCATION", message)
     return path
@@ -117,7 +118,7 @@ def _claim_folder(
         # The files of the managed table that it replaces are now its own.
         if not has_rows:
             contents.steps.remove[:] = [
-                p for p in contents.steps.remove if not folders.is_within(p, folder)
+                p for p in contents.steps.remove if not is_within(p, folder)
             ]
         elif store.files_of(folder, contents):
             message = f"{folder} has files, which {table!r} would replace. Use the mode overwrite."
