@@ -14,6 +14,8 @@ from . import store_settings
 from .filesystems import FOLDER_SIZE, MAX_COPY_BYTES, AccessDeniedError, InputFile, StoreError
 from .object_stores import SECOND_NS, ObjectStore
 
+# EMR and older Hadoop mark a folder with an empty object that has this after its name.
+_EMR_MARKER = "_$folder$"
 _CONNECT_TIMEOUT_S = 10
 _SILENCE_TIMEOUT_S = 200
 
@@ -77,7 +79,11 @@ class S3Store(ObjectStore):
         scheme = folder.partition("://")[0]
         selector = fs.FileSelector(_key(folder), allow_not_found=True, recursive=recursive)
         found = self._client.get_file_info(selector)
-        return [_described(f"{scheme}://{info.path}", info) for info in found]
+        return [
+            _described(f"{scheme}://{info.path}", info)
+            for info in found
+            if not info.path.endswith(_EMR_MARKER)
+        ]
 
     def _source(self, path: str) -> tuple[InputFile, Callable[[int, int], bytes]]:
         if "/" not in _key(path):  # A bucket.

@@ -121,7 +121,7 @@ class _Lister:
             each
             for each in found
             if (each.is_folder and each.path == literal)
-            or not _is_hidden(os.path.basename(each.path))
+            or not self._hidden(os.path.basename(each.path))
         )
         if not visible:
             why = " (names that start with _ or . are skipped)" if found else ""

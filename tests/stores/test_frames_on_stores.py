@@ -44,6 +44,11 @@ def test_the_save_modes(session, store):
     assert rows(one) == [(5, 3)]
 
 
+def test_a_pattern_finds_partitions_whose_names_look_hidden(session, store):
+    session.range(1).selectExpr("id", "id _k").write.parquet(f"{store}/t", partitionBy="_k")
+    assert rows(session.read.parquet(f"{store}/t/_k=*")) == [(0,)]
+
+
 def test_f35_two_jobs_can_append_to_one_table(session, store):
     def append(start):
         session.range(start, start + 2, 1, 2).write.parquet(f"{store}/t", "append")

@@ -133,6 +133,28 @@ def test_f35_a_driver_killed_before_its_commit_leaves_no_table(session, submit, 
     assert session.read.parquet(f"{bucket}/t").count() == 2
 
 
+@pytest.mark.slow
+def test_f36_a_real_driver_killed_at_any_step_of_an_overwrite(session, submit, tmp_path):
+    script = """
+        import sys
+        from killed_commits import die_at
+        from pyspark.sql import SparkSession
+        from minispark.storage.commit import StagedOutput
+        commit = StagedOutput.commit
+        StagedOutput.commit = lambda *given: (die_at(int(sys.argv[1])), commit(*given))
+        spark = SparkSession.builder.master("local[1]").getOrCreate()
+        spark.range(2, 4).write.parquet("t", "overwrite")
+    """
+    shutil.copy(HERE / "killed_commits.py", tmp_path)
+    session.range(2).write.parquet(tmp_path / "t")
+    for step in itertools.count():
+        assert submit(script, arguments=[str(step)]).returncode == -signal.SIGKILL
+        if (found := sorted(session.read.parquet(tmp_path / "t").collect())) != [(0,), (1,)]:
+            break
+    assert found == [(2,), (3,)]
+    assert step > 3
+
+
 def test_a_listing_never_sees_a_part_of_a_live_commit(session, tmp_path):
     table, done = str(tmp_path / "t"), threading.Event()
 
@@ -166,6 +188,14 @@ def stored(tmp_path):
 def test_a_stored_journal_is_finished_by_the_next_reader(session, stored):
     assert session.read.text(str(stored[0])).collect() == [("new", 2)]
     assert sorted(os.listdir(stored[0])) == ["_SUCCESS", "k=2"]
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_a_reader_that_may_not_finish_a_commit_refuses_the_folder(session, stored):
+    stored[0].chmod(0o555)
+    with pytest.raises(UnfinishedCommitError, match="cannot be finished here"):
+        lines(session, stored[0])
+    stored[0].chmod(0o755)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_f32_patterns_and_awkward_names(sc, store):
 
 
 def test_markers_are_folders_and_all_of_s3s_schemes_are_one_store(sc, s3, bucket):
-    for key, data in {"in/": b"", "in/a": b"line", "empty/": b""}.items():
+    for key, data in {"in/": b"", "in/a": b"line", "empty/": b"", "in_$folder$": b"no"}.items():
         s3.put(f"{bucket}/{key}", data)
     assert sc.textFile(f"{bucket}/empty").collect() == []
     for scheme in ("s3", "s3n", "S3A"):
