@@ -225,7 +225,7 @@ SCALARS = {
         "INTERVAL 1 DAY, stamp",
     ],
     "current_date curdate current_timestamp now localtimestamp": ["$f() > d"],
-    "current_timezone current_catalog current_database current_schema": [""],
+    "current_timezone current_catalog current_database current_schema current_path": [""],
     "current_user session_user user version": ["length($f()) > 0"],
     "input_file_name input_file_block_start input_file_block_length": [""],
     "monotonically_increasing_id spark_partition_id": ["$f() >= 0"],
@@ -241,6 +241,7 @@ SCALARS = {
     "time_trunc": ["'minute', tm|tm3|clock", "unit, tm"],
     "time_from_seconds time_from_millis time_from_micros": ["n|i64|f64|dec|digits"],
     "time_to_seconds time_to_millis time_to_micros": ["tm|tm3|clock"],
+    "localtime": ["$f() IS NULL"],
     "current_time": [
         "$f() IS NULL",
         "$f(3) IS NULL",

@@ -32,7 +32,7 @@ def _split(resolver: "Resolver", term: syntax.Term) -> tuple[Expr, str | None]:
     collation = str(constant_value(name, "A collation")).upper()
     if collation not in _KNOWN:
         raise unsupported(f"the collation {collation}. It has {', '.join(_KNOWN)}")
-    return value.changed(text=f"collate({value.text}, {collation})"), collation
+    return value.changed(text=f"collate({value.text}, {name.text})"), collation
 
 
 def _key(at: registry.Invocation, value: Expr, collation: str, *, searched: bool = False) -> Expr:
@@ -48,7 +48,9 @@ def _key(at: registry.Invocation, value: Expr, collation: str, *, searched: bool
         dotted = "chr(304)" if searched else "'i' || chr(775)"
         sql = f"replace({sql}, chr(304), 'i' || chr(775))"
         sql = f"replace(replace(lower({sql}), chr(962), chr(963)), 'i' || chr(775), {dotted})"
-    return call(at, sql, [value], STRING, operator="collation_key").changed(text=value.text)
+    is_bare = isinstance(value, Literal) and value.text == value.value and collation != _KNOWN[0]
+    text = f"'{value.text}' collate {collation}" if is_bare else value.text
+    return call(at, sql, [value], STRING, operator="collation_key").changed(text=text)
 
 
 def collated_key(resolver: "Resolver", term: syntax.Term) -> Expr:

@@ -21,7 +21,6 @@ ABSENT: dict[str, tuple[str, ...]] = {
     ),
     "timestamps in nanoseconds": ("timestamp_nanos", "unix_nanos"),
     "user-defined types": ("unwrap_udt",),
-    "the SQL path": ("current_path",),
     "variants in Spark's binary form": (
         *(f"{prefix}variant_{change}" for prefix in ("", "try_") for change in _CHANGES),
         *("is_valid_variant", "variant_delete", "variant_strip_nulls"),

@@ -21,10 +21,11 @@ from ..types import (
     NullType,
     StructField,
     StructType,
+    VariantType,
     contains,
 )
 from .building import call, in_template, null_of
-from .coercion import coerce, expect, orderable
+from .coercion import coerce, expect, orderable, require_ordering
 from .constants import constant_value
 from .nested import array_type, is_nested, mismatch, packed, slots, unless_null, wrong_type
 from .registry import Invocation, function
@@ -80,6 +81,7 @@ def _count_if(at: Invocation, condition: Expr) -> Expr:
 
 @function("min", "max", options=DISTINCT)
 def _extreme(at: Invocation, value: Expr) -> Expr:
+    require_ordering(value)
     if is_nested(value.type):
         return AggregateCall(f"arg_{at.name}", (value, orderable(value)), value.type)
     return AggregateCall(at.name, (value,), value.type, merge=at.name)
@@ -149,8 +151,10 @@ def _collect_text(at: Invocation, args: Sequence[Expr]) -> str:
     options=["distinct", "ignore_nulls"],
 )
 def _collect(at: Invocation, value: Expr) -> Expr:
-    if at.name == "collect_set" and contains(value.type, MapType):
-        raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps are equal")
+    if at.name == "collect_set" and contains(value.type, (MapType, VariantType)):
+        raise mismatch(
+            at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps or variants are equal"
+        )
     distinct = at.distinct or at.name == "collect_set"
     values = gathered(value, distinct=distinct).changed(follows_input=not distinct)
     if at.ignore_nulls is False:
@@ -163,8 +167,10 @@ def _collect(at: Invocation, value: Expr) -> Expr:
 @function("collect_union")
 def _collect_union(at: Invocation, array: Expr) -> Expr:
     element = array_type(at, array).elementType
-    if contains(element, MapType):
-        raise mismatch(at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps are equal")
+    if contains(element, (MapType, VariantType)):
+        raise mismatch(
+            at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps or variants are equal"
+        )
     sql = "coalesce(list_sort(list_distinct(flatten({0}))), [])"
     return call(
         at, sql, [gathered(array, distinct=True)], ArrayType(element, False), nullable=False

@@ -9,7 +9,7 @@ from ..types import STRING
 from .registry import Invocation, function
 
 
-@function("current_user", "session_user", "user")
+@function("current_user", "session_user", "user", text="current_user()")
 def current_user(at: Invocation) -> Expr:
     return Literal(os.environ.get("SPARK_USER") or getpass.getuser(), STRING)
 
@@ -18,3 +18,8 @@ def current_user(at: Invocation) -> Expr:
 def version(at: Invocation) -> Expr:
     # The second word is the revision that Spark was built from.
     return Literal(f"{SPARK_VERSION} minispark", STRING)
+
+
+@function("current_path")
+def current_path(at: Invocation) -> Expr:
+    return Literal(f"system.builtin,system.session,spark_catalog.{at.context.database}", STRING)

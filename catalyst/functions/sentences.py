@@ -19,7 +19,13 @@ _EMPTY = Literal("", STRING)
 _IGNORED = "i"
 
 # a: a small letter, A: another letter, 0: a digit, x: a symbol, |: a danda, P: a paragraph's end.
-_SENTENCE_END = re.compile(r"""![!.)"]* *P?|\| *|P|(?<!\.)\.[.)"]*(?: +(?=A)| *(?=[("x]+[aA]))""")
+_AFTER_PERIOD = """[.)"]*(?:  +(?=.)| (?=A)| ?(?=[("x]+[aA]))"""
+# If only symbols follow the last period, Java makes a sentence of it alone.
+_SYMBOLS_TO_END = r"""[.)"]*+(?:[(x]| [("x])[("x]*\Z"""
+_SENTENCE_END = re.compile(
+    rf"""![!.)"]* *P?|\| *|P|\.(?:{_AFTER_PERIOD}|(?={_SYMBOLS_TO_END}))"""
+    rf"|[^.](?=\.{_SYMBOLS_TO_END})"
+)
 _IN_SENTENCES = {
     **dict.fromkeys("!?\u3002\uff01\uff1f", "!"),
     **dict.fromkeys(".\uff0e", "."),

@@ -42,7 +42,11 @@ def _nth_position(value: str, part: str, start: int, occurrence: int) -> int:
     return next(itertools.islice(found, occurrence - 1, None), 0)
 
 
-@function("instr")
+def _instr_text(at: Invocation, args: Sequence[Expr]) -> str:
+    return with_defaults(None, None, *([None, "1"] if args[2:] else []))(at, args)
+
+
+@function("instr", text=_instr_text)
 def instr(
     at: Invocation, value: Expr, part: Expr, start: Expr | None = None, nth: Expr | None = None
 ) -> Expr:
@@ -142,11 +146,13 @@ def levenshtein(at: Invocation, left: Expr, right: Expr, most: Expr | None = Non
     return call(at, sql, [distance, int_of(at, most)], INT)
 
 
-def _jaro_winkler(left: str, right: str) -> float:
+def _jaro_winkler(first: str, second: str) -> float:
+    """Java compares UTF-16 units."""
+    left, right = (memoryview(text.encode("utf-16-le")).cast("H") for text in (first, second))
     if left == right:
         return 1.0
     reach = max(max(len(left), len(right)) // 2 - 1, 0)
-    taken: dict[int, str] = {}
+    taken: dict[int, int] = {}
     for position, character in enumerate(left):
         near = range(max(position - reach, 0), min(position + reach + 1, len(right)))
         place = next((n for n in near if right[n] == character and n not in taken), None)

@@ -118,7 +118,7 @@ def time_to_count(at: Invocation, time: Expr) -> Expr:
     return call(at, f"{micros_of('{0}')} // {unit}", args, LONG, nullable=True)
 
 
-@function("current_time", text=with_defaults("6"))
+@function("current_time", "localtime", text=with_defaults("6"))
 def current_time(at: Invocation, precision: Expr | None = None) -> Expr:
     digits = constant_value(expect(at, precision, INT), "The precision") if precision else 6
     if digits is None or not 0 <= digits <= TIME.precision:

@@ -53,11 +53,13 @@ class _Query:
 
         etree.XPath(path)  # It must be an expression by itself.
         extensions = {(None, "keep"): self._keep}
-        self._run = etree.XPath(f"/self::node()[keep({path})]", extensions=extensions)
+        self._run = etree.XPath(
+            f"/self::node()[keep({path}, string({path}), boolean({path}))]", extensions=extensions
+        )
         self._parser = etree.XMLParser(encoding="utf-8", resolve_entities="internal")
         self._result: Any = None
 
-    def _keep(self, context: object, result: Any) -> bool:
+    def _keep(self, context: object, *result: Any) -> bool:
         self._result = result
         return False
 
@@ -81,15 +83,11 @@ def _query(path: str, thread: int) -> _Query:
 
 
 def _as_text(result: Any) -> str:
-    if isinstance(result, list):
-        result = result[0] if result else ""
     if isinstance(result, bool):
         return str(result).lower()
     if isinstance(result, float):
         return format(Decimal(repr(result + 0.0)).normalize(), "f")
-    if isinstance(result, str):
-        return str(result)
-    return str(result.xpath("string()") if isinstance(result.tag, str) else result.text)
+    return str(getattr(result, "text", result))
 
 
 def _as_number(result: Any) -> float:
@@ -112,7 +110,7 @@ def _found(kind: DataType, path: str | None, text: str | None) -> Any:
     if not text or not path:
         return None
     try:
-        result = _query(path, threading.get_ident())(text)
+        result, as_text, is_true = _query(path, threading.get_ident())(text)
     except etree.XPathError as error:
         raise _invalid(f"'{path}' is not a valid XPath: {error}.") from None
     except etree.XMLSyntaxError as error:
@@ -123,7 +121,8 @@ def _found(kind: DataType, path: str | None, text: str | None) -> Any:
         # An element has no value of its own.
         return [None if isinstance(getattr(n, "tag", None), str) else _as_text(n) for n in result]
     if kind == BOOLEAN:
-        return bool(result) and result == result
+        return is_true
+    result = result if isinstance(result, bool | float) else as_text
     if kind == STRING:
         return _as_text(result)
     number = _as_number(result)

@@ -75,3 +75,8 @@ def version() -> Column:
 def uuid(seed: Column | int | None = None) -> Column:
     """A random UUID, as text."""
     return call("uuid", optional(seed))
+
+
+def current_path() -> Column:
+    """The places where a function's name is looked up."""
+    return call("current_path")
