@@ -9,10 +9,10 @@ import itertools
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO, Any, BinaryIO
 
 from ...api.files.opening import open_file
-from ...api.files.paths import InputFile, is_remote
+from ...api.files.paths import is_remote
 from ...api.task_context import current_env
 from ...configs.units import MIB
 from .. import types as t
@@ -49,15 +49,20 @@ class GroupReader:
         columns = Columns(self._context, Layout(metadata, file.path))
         values = list(map(columns.text, self._fields))
         leaves = sorted(n for name in self._types for n in _leaves(columns.stored(name)))
-        for group, rows in _groups_in(split, metadata):
-            if self._excludes(columns, group):
-                continue
-            if not is_remote(file.path):
+        groups = [
+            each for each in _groups_in(split, metadata) if not self._excludes(columns, each[0])
+        ]
+        if not is_remote(file.path):
+            for _, rows in groups:
                 yield from _batches(columns.select(values, [file.path], rows))
-                continue
-            footer = range(file.size - metadata.serialized_size - _TAIL_BYTES, file.size)
-            with _fetched(file, [*[_chunk(group.column(n)) for n in leaves], footer]) as copy:
-                yield from _batches(columns.select(values, [copy.name], rows))
+        elif groups:
+            with open_file(file) as source:
+                footer_start = source.seek(file.size - metadata.serialized_size - _TAIL_BYTES)
+                footer = source.read()
+                for group, rows in groups:
+                    with _fetched(source, [_chunk(group.column(n)) for n in leaves]) as copy:
+                        os.pwrite(copy.fileno(), footer, footer_start)
+                        yield from _batches(columns.select(values, [copy.name], rows))
 
     def _excludes(self, columns: Columns, group: Any) -> bool:
         for bound in self._bounds:
@@ -94,7 +99,7 @@ def _chunk(column: Any) -> range:
 
 
 @contextlib.contextmanager
-def _fetched(file: InputFile, parts: Iterable[range]) -> Iterator[IO[bytes]]:
+def _fetched(source: BinaryIO, parts: Iterable[range]) -> Iterator[IO[bytes]]:
     joined: list[range] = []
     for part in sorted(parts, key=lambda each: each.start):
         is_near = joined and part.start - joined[-1].stop <= _MAX_GAP_BYTES
@@ -102,7 +107,7 @@ def _fetched(file: InputFile, parts: Iterable[range]) -> Iterator[IO[bytes]]:
     env = current_env()
     assert env is not None
     os.makedirs(env.workspace.folder, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=env.workspace.folder) as copy, open_file(file) as source:
+    with tempfile.NamedTemporaryFile(dir=env.workspace.folder) as copy:
         for part in joined:
             copy.seek(source.seek(part.start))
             for start in part[::_FETCH_BYTES]:

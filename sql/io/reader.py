@@ -11,7 +11,7 @@ from ...api.rdd import RDD
 from ...catalyst.parser.type_strings import parse_schema_or_type
 from ...catalyst.plans import Plan
 from ...catalyst.sources.providers import ReadRequest
-from ...catalyst.types import StructType
+from ...catalyst.types import StructType, without_lengths
 from ..column import flattened
 from ..refusals import refused, value_error, wrong_type
 from .options import Flag, FormatAndOptions, Number, Path, named_options
@@ -33,7 +33,9 @@ class DataFrameReader(FormatAndOptions):
 
     def schema(self, schema: StructType | str) -> Self:
         """Read these columns, and not those that the files have."""
-        parsed = parse_schema_or_type(schema) if isinstance(schema, str) else schema
+        parsed = (
+            parse_schema_or_type(schema) if isinstance(schema, str) else without_lengths(schema)
+        )
         if not isinstance(parsed, StructType):
             raise wrong_type("schema", "a StructType or a list of columns as text", schema)
         self._schema = parsed

@@ -121,7 +121,7 @@ class DataFrameWriter(FormatAndOptions):
         """Write the rows to a table that exists, matching columns by position."""
         if self._partition_by:
             message = "insertInto uses the table's own partition columns. Leave out partitionBy."
-            raise analysis_error("_LEGACY_ERROR_TEMP_1309", message)
+            raise analysis_error("PARTITION_BY_NOT_ALLOWED_WITH_INSERT_INTO", message)
         self._check_no_layout("insertInto")
         replaces = self._mode == "overwrite" if overwrite is None else overwrite
         plan, given = self._frame._plan, dict(self._options)

@@ -12,6 +12,7 @@ from support import ROOT
 from minispark.errors import ConditionError
 from minispark.sql import DataFrameReader, DataFrameWriter
 from minispark.sql import functions as F
+from minispark.sql.types import StructType, VarcharType
 
 FORMATS = ["parquet", "orc", "avro", "text"]
 
@@ -244,3 +245,9 @@ def test_an_unknown_option_is_refused_and_a_harmless_one_accepted(spark, tmp_pat
     assert values(spark.read.load(tmp_path / "t", name, header=True, inferSchema=True)) == ["0"]
     with pytest.raises(ConditionError, match=r"UNSUPPORTED_FEATURE.*versionasof=3"):
         spark.read.load(tmp_path / "t", name, versionAsOf=3)
+
+
+def test_a_varchar_in_a_given_schema_is_read_as_a_string(spark, tmp_path):
+    (tmp_path / "a").write_text("x")
+    frame = spark.read.schema(StructType().add("line", VarcharType(5))).text(tmp_path)
+    assert (frame.dtypes, values(frame)) == ([("line", "string")], ["x"])

@@ -102,7 +102,7 @@ def test_the_types_of_other_writers_are_read_exactly(spark, tmp_path, value, sto
 
 def test_what_cannot_be_exact_is_refused_and_can_be_left_out(spark, tmp_path):
     columns = {
-        "t": pa.array([5], pa.time64("us")),
+        "t": pa.array([5], pa.time64("ns")),
         "ns": pa.array([1001], pa.timestamp("ns", "UTC")),
         "wide": pa.array([Decimal(1)], pa.decimal256(50, 2)),
     }
