@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .errors import Origin
@@ -69,14 +70,17 @@ class Function(NamedTuple):
     routine: Any = None
 
 
-class Keyword(NamedTuple):
+# These two are no tuples, since mypy compares those field by field, and would take minutes.
+@dataclass(frozen=True)
+class Keyword:
     """`name => value`, among the arguments of a call."""
 
     name: str
     value: Term
 
 
-class TableArgument(NamedTuple):
+@dataclass(frozen=True)
+class TableArgument:
     """`TABLE (query)`, among the arguments of a table function."""
 
     query: Query

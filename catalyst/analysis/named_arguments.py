@@ -24,7 +24,7 @@ def split_named(call: syntax.Function) -> tuple[list[syntax.Term], dict[str, syn
     named: dict[str, syntax.Term] = {}
     for term in call.args:
         if isinstance(term, syntax.Keyword):
-            name, value = term
+            name, value = term.name, term.value
             if name in named:
                 condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE"
                 raise analysis_error(condition, f"`{call.name}` is given `{name}` twice.")

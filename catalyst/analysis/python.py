@@ -9,6 +9,7 @@ from ..errors import analysis_error, unsupported
 from ..expressions import Attribute, Expr, Has, new_column
 from ..routines import Argument, Callee, PythonAggregate, PythonCall, Routine, Shape
 from ..types import StructType
+from .named_arguments import split_named
 
 if TYPE_CHECKING:
     from .terms import Resolver
@@ -27,16 +28,8 @@ def arguments_of(
 ) -> list[Argument]:
     """The arguments of a call. `table` gives the value of a TABLE argument, where one may be."""
     arguments: list[Argument] = []
-    for term in call.args:
-        keyword = None
-        if isinstance(term, syntax.Keyword):
-            keyword, term = term
-            if any(each.keyword == keyword for each in arguments):
-                condition = "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE"
-                raise analysis_error(condition, f"`{call.name}` is given `{keyword}` twice.")
-        elif arguments and arguments[-1].keyword:
-            message = f"In the call of `{call.name}`, named arguments must come last."
-            raise analysis_error("UNEXPECTED_POSITIONAL_ARGUMENT", message)
+    positional, named = split_named(call)
+    for keyword, term in (*[(None, each) for each in positional], *named.items()):
         if isinstance(term, syntax.Star):
             arguments += map(Argument, resolver.expand(term))
         elif table and isinstance(term, syntax.TableArgument):

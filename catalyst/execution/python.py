@@ -61,7 +61,8 @@ def joined(batches: Sequence[Any]) -> Any:
 
 def resized(batches: Iterable[Any], rows: int) -> Iterator[Any]:
     """Batches of just so many rows, but for the last."""
-    held, room = [], rows
+    held: list[Any] = []
+    room = rows
     for batch in batches:
         while batch.num_rows >= room:
             yield joined([*held, batch.slice(0, room)])

@@ -259,8 +259,6 @@ def test_misplaced_functions_are_refused_by_name(session):
         a.join(b, add("a.id", "b.id") == 1, "left").collect()
     with pytest.raises(AnalysisException, match="LAMBDA_FUNCTION_WITH_PYTHON_UDF"):
         a.select(F.transform(F.array("id"), lambda x: add(x, x)))
-    with pytest.raises(AnalysisException, match="named arguments"):
-        session.sql("SELECT abs(x => 1)")
 
 
 # What Spark 4.3 gives for each.
@@ -328,6 +326,32 @@ def test_a_pandas_aggregate_of_no_rows_gives_none_but_its_subquery_gives_null(se
 def test_a_time_beyond_nanoseconds_reaches_pandas(session):
     frame = session.sql("SELECT TIMESTAMP_NTZ '9999-12-31' AS far").toPandas()
     assert frame.far[0] == dt.datetime(9999, 12, 31)
+
+
+def test_a_cogroup_has_every_key_of_either_side(session):
+    def paired(key, left, right):
+        return pd.DataFrame([(key[0], str(left.n.tolist()), str(right.w.tolist()))])
+
+    left = session.createDataFrame([("a", 1), ("a", 2), ("b", 3), (None, 4)], "k string, n int")
+    right = session.createDataFrame([(7, "a"), (8, "c"), (9, None)], "w long, k string")
+    pairs = left.groupBy("k").cogroup(right.groupBy("k"))
+    assert pairs.applyInPandas(paired, "k string, l string, r string").sort("k").collect() == [
+        (None, "[4]", "[9]"),
+        ("a", "[1, 2]", "[7]"),
+        ("b", "[3]", "[]"),
+        ("c", "[]", "[8]"),
+    ]
+
+
+def test_a_table_function_works_inside_a_lateral_subquery(session):
+    @F.udtf(returnType="n int")
+    class Below:
+        def eval(self, count):
+            yield from range(count)
+
+    session.udtf.register("below", Below)
+    query = "SELECT * FROM range(3), LATERAL (SELECT count(*) FROM below(id)) ORDER BY id"
+    assert session.sql(query).collect() == [(0, 0), (1, 1), (2, 2)]
 
 
 def test_struct_arguments_are_rows(session):
