@@ -1,6 +1,7 @@
 """Helpers for tests, importable in tasks too."""
 
 import os
+import signal
 import sys
 import time
 from collections import Counter
@@ -33,3 +34,20 @@ class Tally:
 
     def counts(self):
         return Counter(self.path.read_text().splitlines())
+
+
+class DiesWhenReported:
+    """Add it to an accumulator: updates are pickled after a task has closed its files."""
+
+    def __reduce__(self):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+class KeepsLast:
+    """An AccumulatorParam for any value."""
+
+    def zero(self, _):
+        return None
+
+    def addInPlace(self, _, term):
+        return term

@@ -8,17 +8,15 @@ from ..task_context import current_env
 
 def open_file(file: InputFile) -> BinaryIO:
     """The seekable raw bytes of a local or remote file. Any read raises if the file has changed."""
+    files, env = filesystem(file.path), current_env()
+    if not is_remote(file.path):
+        now = files.file(file.path)
+        if now and env and not env.spec.beside_driver:
+            # Copies of a file on other machines have times of their own.
+            file = file._replace(modified_ns=now.modified_ns)
+        check_same(file, now)
     try:
-        return filesystem(file.path).open(file if is_remote(file.path) else check_listed(file))
+        return files.open(file)
     except FileNotFoundError:
         check_same(file, None)
         raise
-
-
-def check_listed(file: InputFile) -> InputFile:
-    """The file as it is now. Raises if it is gone or has been written to."""
-    now, env = filesystem(file.path).file(file.path), current_env()
-    if now and env and not (env.spec.beside_driver or is_remote(file.path)):
-        # Copies of a file on other machines have times of their own.
-        file = file._replace(modified_ns=now.modified_ns)
-    return check_same(file, now)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ...api.files.opening import check_listed
 from ...api.files.paths import InputFile
+from ...storage.filesystems import check_same, filesystem
 from ..errors import SparkRuntimeException
 
 # DuckDB does not always name the file in which it finds damage.
@@ -23,7 +23,7 @@ class FileScanText(str):
 def check_unchanged(files: Iterable[InputFile]) -> None:
     """Raise if any file is gone or has been written to."""
     for file in files:
-        check_listed(file)
+        check_same(file, filesystem(file.path).file(file.path))
 
 
 def damage_in(files: Sequence[InputFile], text: str) -> SparkRuntimeException | None:

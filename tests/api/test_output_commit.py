@@ -5,7 +5,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import Tally, wait_for
+from support import DiesWhenReported, KeepsLast, Tally, wait_for
 
 from minispark import TaskContext
 from minispark.errors import PathExistsError, PythonException, SparkException
@@ -43,20 +43,7 @@ def test_f33_only_one_of_two_twins_is_published(cluster, tmp_path):
 
 
 def test_f34_a_task_that_dies_after_writing_is_not_published(sc, tmp_path):
-    class DiesWhenReported:
-        """Accumulator updates are pickled after the file has been closed."""
-
-        def __reduce__(self):
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    class Last:
-        def zero(self, _):
-            return None
-
-        def addInPlace(self, _, term):
-            return term
-
-    fuse = sc.accumulator(None, Last())
+    fuse = sc.accumulator(None, KeepsLast())
 
     def lines(rows):
         attempt = TaskContext.get().attemptNumber()

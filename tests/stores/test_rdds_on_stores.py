@@ -1,12 +1,11 @@
 """RDDs are read from stores, and saved to them, as with local folders."""
 
 import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import Tally, wait_for
+from support import DiesWhenReported, KeepsLast, Tally, wait_for
 
 from minispark import SparkFiles, TaskContext
 from minispark.errors import PathExistsError, PathNotFoundError, SparkException
@@ -121,18 +120,7 @@ def test_f30_a_checkpoint_on_a_store_cuts_the_lineage_and_a_gap_is_an_error(sc, 
 
 
 def test_f34_only_the_attempt_that_was_heard_of_is_published(sc, s3, bucket):
-    class DiesWhenReported:
-        def __reduce__(self):
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    class Last:
-        def zero(self, _):
-            return None
-
-        def addInPlace(self, _, term):
-            return term
-
-    fuse = sc.accumulator(None, Last())
+    fuse = sc.accumulator(None, KeepsLast())
 
     def line(_):
         if not (attempt := TaskContext.get().attemptNumber()):
