@@ -4,7 +4,7 @@ import os
 
 from pyspark.sql import functions as F
 
-ROWS = 9_400_000
+ROWS = 9_700_000
 SCHEMA = (
     "id BIGINT, customer INT, region STRING, product STRING, quantity INT, price DOUBLE, "
     "is_gift BOOLEAN, ordered DATE, updated TIMESTAMP, note STRING"
@@ -31,6 +31,7 @@ def prepare(folder, scale):
     """Write the input."""
     import duckdb
 
+    duckdb.execute("SET enable_progress_bar = false")
     orders = duckdb.sql(ORDERS, params={"rows": int(ROWS * scale)})
     orders.write_csv(os.path.join(folder, "orders.csv"))
 
