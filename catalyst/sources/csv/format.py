@@ -76,7 +76,7 @@ def read_rdd(request: ReadRequest, lines: RDD[Any]) -> Plan:
 
     options, schema = reading(request.context, request.options), request.schema
     comment = options.dialect.comment
-    lines = lines.map(_as_text).filter(lambda line: line.strip(BLANKS) and line[0] != comment)
+    lines = lines.map(_as_text).filter(lambda line: line.strip(BLANKS) != "" and line[0] != comment)
     top = lines.take(1) if options.has_header or schema is None else []
     first = grammar_of(options.dialect).record(top[0]) if top else None
     if first and options.has_header:

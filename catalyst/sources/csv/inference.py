@@ -59,8 +59,8 @@ class Inference:
     def _widened(self, kind: t.DataType, texts: Any, spelling: Spelling) -> t.DataType:
         """The rules see a few values, and the vectorised reader then rules out all that fit."""
         rules = TypeRules(spelling, self._options.prefers_date)
-        tried, step = t.NULL, _STEP_VALUES
-        texts = texts.drop_null()
+        tried: t.DataType = t.NULL
+        texts, step = texts.drop_null(), _STEP_VALUES
         while len(texts) and kind != t.STRING:
             if kind != tried and not isinstance(kind, t.DecimalType):
                 values, tried = plain_values(texts, kind, spelling), kind

@@ -34,7 +34,7 @@ _ESCAPED = {"t": "\t", "r": "\r", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\"
 _ESCAPED["u0000"] = "\0"
 # The languages that write 1.234,5.
 _DECIMAL_COMMA = re.compile(r"(?i)da|de|de-DE|es|es-ES|id|it|it-IT|nl(-..)?|pt|pt-BR|tr(-TR)?")
-_PATTERN_OPTIONS = {
+_PATTERN_OPTIONS: dict[t.DataType, str] = {
     t.DATE: "dateFormat",
     t.TIMESTAMP: "timestampFormat",
     t.TIMESTAMP_NTZ: "timestampNTZFormat",
