@@ -16,6 +16,7 @@ EXAMPLES = [
         "docs/files.md",
         "docs/json.md",
         "docs/sql.md",
+        "docs/udfs.md",
     )
     for number, code in enumerate(
         re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
