@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ... import types as t
+from ...errors import unsupported
 from ...expressions import Literal
 from .connection import Connection
 from .database import Column, Database, Declared, comparison_text, no_column_type, quoted, reference
@@ -68,6 +69,10 @@ class Postgres(Database):
         )
         outputs = json.loads(plan)[0]["Plan"]["Plans"][-1].get("Output", [])
         types = [found[2] for each in outputs if (found := _NULL_OF.fullmatch(each))]
+        if len(types) != len(names):
+            raise unsupported(
+                f"the server {self.label}, whose plans do not tell the columns' types"
+            )
         domains = dict(
             connection.rows(
                 "SELECT format_type(oid, NULL), format_type(typbasetype, typtypmod) "
