@@ -1,0 +1,1 @@
+"""What an application has done: its records, the model made of them, and the ways to see it."""
