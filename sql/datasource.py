@@ -162,7 +162,7 @@ class LessThanOrEqual(_WithValue):
 
 
 class In(_WithValue):
-    """The column is one of the tuple `value`."""
+    """The column is in the list `value`."""
 
 
 class StringStartsWith(_WithValue):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import functools
 import itertools
 import json
@@ -154,7 +155,7 @@ class _PythonTable(Readable):
             inner = condition.operator == "not" and self._filter(condition.operands[0])
             return api.Not(inner) if inner else None
         column = (self.schema[condition.position].name,)
-        values = tuple(map(_python_value, condition.values))
+        values = list(map(_python_value, condition.values))
         if not values:
             return api.IsNull(column) if condition.operator == "isnull" else api.IsNotNull(column)
         if condition.operator == "in":
@@ -165,7 +166,9 @@ class _PythonTable(Readable):
 def _python_value(literal: Literal) -> Any:
     from ..catalyst.execution.layout import integers
 
-    if isinstance(literal.type, t.TimestampType | t.TimestampNTZType | t.DayTimeIntervalType):
+    if literal.type == t.TIMESTAMP:
+        return dt.datetime.fromtimestamp(0, dt.UTC) + dt.timedelta(microseconds=literal.value)
+    if isinstance(literal.type, t.TimeType | t.TimestampNTZType | t.DayTimeIntervalType):
         return values_of(integers([literal.value]), literal.type)[0]
     return literal.value
 

@@ -3,15 +3,25 @@
 import difflib
 import itertools
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
 from ..errors import PySparkAssertionError
 from ..sql import DataFrame, Row
+from ..sql import functions as F
 from ..sql.refusals import wrong_type
 from ..sql.row import named_row
-from ..sql.types import ArrayType, DataType, DecimalType, MapType, StructField, StructType
+from ..sql.types import (
+    ArrayType,
+    DataType,
+    DecimalType,
+    FractionalType,
+    MapType,
+    StructField,
+    StructType,
+)
 
 __all__ = ["assertDataFrameEqual", "assertSchemaEqual"]
 
@@ -47,7 +57,7 @@ def assertSchemaEqual(
     ours, theirs = map(StructType, sides)
     if _outline(ours) != _outline(theirs) if ignoreNullable else ours != theirs:
         lines = [[_field_text(f, ignoreNullable) for f in fields] for fields in sides]
-        changes = [line for line in difflib.ndiff(*lines) if line[0] != "?"]
+        changes = [line for line in difflib.ndiff(lines[0], lines[1]) if line[0] != "?"]
         heading = "[DIFFERENT_SCHEMA] Schemas do not match.\n--- actual\n+++ expected"
         raise _Difference("\n".join([heading, *changes]))
 
@@ -110,6 +120,8 @@ def assertDataFrameEqual(
     if not checkRowOrder:
         rows = [sorted(each, key=_sort_key) for each in rows]
     pairs: list[_Pair] = list(itertools.zip_longest(*rows))
+    if not checkRowOrder and len(rows[0]) != len(rows[1]):
+        pairs = list(_aligned(deque(rows[0]), deque(rows[1]), rtol, atol))
     wrong = [n for n, pair in enumerate(pairs) if not _is_close(*pair, rtol, atol)]
     if wrong:
         shown = wrong if maxErrors is None else wrong[:maxErrors]
@@ -143,8 +155,11 @@ def _columns_by_name(side: Any) -> Any:
 def _as_text(side: Any) -> Any:
     if not isinstance(side, DataFrame):
         raise wrong_type("each side, with ignoreColumnType,", "a DataFrame", side)
-    texts = side.select(*[column.cast("string") for column in side._columns()])
-    return texts.toDF(*side.columns)
+    texts = [column.cast("string") for column in side._columns()]
+    for position, field in enumerate(side.schema):
+        if isinstance(field.dataType, FractionalType):  # 1.0 is the same as 1.
+            texts[position] = F.regexp_replace(texts[position], r"\.0+$", "")
+    return side.select(*texts).toDF(*side.columns)
 
 
 def _rows(side: Any, nan_is_null: bool) -> list[Any]:
@@ -169,6 +184,18 @@ def _sort_key(value: Any) -> tuple[Any, ...]:
     if isinstance(value, int | float | Decimal) and value == value:
         return 1, value
     return 0, str(bytes(value) if isinstance(value, bytearray) else value), value is None
+
+
+def _aligned(actual: deque[Row], expected: deque[Row], rtol: float, atol: float) -> Iterator[_Pair]:
+    """Sorted rows in pairs, so that one that is missing does not make all later ones differ."""
+    while actual and expected:
+        if _is_close(actual[0], expected[0], rtol, atol):
+            yield actual.popleft(), expected.popleft()
+        elif _sort_key(actual[0]) < _sort_key(expected[0]):
+            yield actual.popleft(), None
+        else:
+            yield None, expected.popleft()
+    yield from itertools.zip_longest(actual, expected)
 
 
 def _is_close(actual: Any, expected: Any, rtol: float, atol: float) -> bool:

@@ -73,14 +73,14 @@ def test_each_query_offers_its_own_filters_to_a_new_reader(spark):
         "AND d <= '2024-01-01' AND (id = 2 OR s = '') AND length(s) = 2"
     )
     assert [row.id for row in frame.where(condition).collect()] == [2]
-    assert set(offered[0]) == {
+    assert offered[0] == [
         ds.GreaterThan(("id",), 1),
-        ds.In(("id",), (2, 3)),
+        ds.In(("id",), [2, 3]),
         ds.Not(ds.EqualTo(("s",), "s3")),
         ds.StringStartsWith(("s",), "s"),
         ds.IsNotNull(("d",)),
         ds.LessThanOrEqual(("d",), dt.date(2024, 1, 1)),
-    }
+    ]
     assert frame.count() == 5
 
 
@@ -96,6 +96,18 @@ def test_each_query_offers_its_own_filters_to_a_new_reader(spark):
 def test_rows_that_do_not_fit_the_schema_are_an_error(spark, item, message):
     with pytest.raises(PySparkException, match=message):
         source_of(spark, lambda self, partition: iter([item])).load().collect()
+
+
+def test_a_timestamp_in_a_filter_is_an_instant_in_utc(spark):
+    offered = []
+    reader = source_of(
+        spark,
+        lambda *_: [],
+        "t timestamp",
+        pushFilters=lambda _, given: offered.extend(given) or [],
+    )
+    assert reader.load().where("t < '2025-01-01 02:00:00+02:00'").collect() == []
+    assert offered == [ds.LessThan(("t",), dt.datetime(2025, 1, 1, tzinfo=dt.UTC))]
 
 
 def test_an_error_shows_the_readers_own_line(spark):

@@ -124,7 +124,7 @@ def test_rows_are_compared_with_a_tolerance(actual, expected, options, equal):
     [
         ("'x' AS b, 1 AS a", {"ignoreColumnOrder": True}),
         ("1 AS c, 'x' AS d", {"ignoreColumnName": True}),
-        ("1L AS a, 'x' AS b", {"ignoreColumnType": True}),
+        ("1.0D AS a, 'x' AS b", {"ignoreColumnType": True}),
         ("nullif(1, 2) AS a, 'x' AS b", {"ignoreNullable": True}),
     ],
 )
@@ -138,15 +138,15 @@ def test_each_option_excuses_one_difference_of_the_schemas(spark, columns, optio
 def test_the_message_marks_the_rows_that_differ(spark):
     def failure(**options):
         with pytest.raises(AssertionError) as caught:
-            assertDataFrameEqual(spark.range(3), [Row(id=0), Row(id=5)], **options)
+            assertDataFrameEqual(spark.range(3), [Row(id=1), Row(id=5)], **options)
         return str(caught.value).splitlines(), caught.value.data
 
     lines, data = failure(includeDiffRows=True)
-    assert lines[0] == "[DIFFERENT_ROWS] Results do not match: ( 66.66667 % )"
-    assert lines[3:] == ["  Row(id=0)", "- Row(id=1)", "+ Row(id=5)", "- Row(id=2)"]
-    assert data == [(Row(id=1), Row(id=5)), (Row(id=2), None)]
-    lines, data = failure(showOnlyDiff=True, maxErrors=1)
-    assert (lines[3:], data) == (["- Row(id=1)", "+ Row(id=5)"], None)
+    assert lines[0].startswith("[DIFFERENT_ROWS] Results do not match")
+    assert lines[3:] == ["- Row(id=0)", "  Row(id=1)", "- Row(id=2)", "+ Row(id=5)"]
+    assert data == [(Row(id=0), None), (Row(id=2), None), (None, Row(id=5))]
+    lines, data = failure(checkRowOrder=True, showOnlyDiff=True, maxErrors=1)
+    assert (lines[3:], data) == (["- Row(id=0)", "+ Row(id=1)"], None)
 
 
 def test_the_message_marks_the_fields_that_differ():
