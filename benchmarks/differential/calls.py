@@ -169,7 +169,7 @@ SCALARS = {
         "s, s_2, 'ECB'",
     ]
     + [f"s, {KEY}, 'GCM', 'DEFAULT', binary('0123456789ab'), s_2", f"length($f(s, {KEY}))"]
-    + [f"s, {KEY}, {rest}" for rest in ("'x'", "'GCM', 'PKCS'", "'CBC', 'PKCS', b")]
+    + [f"s, {KEY}, {rest}" for rest in ("'x'", "'GCM', 'PKCS'", "'CBC', 'PKCS', X'01'")]
     + [f"s, {KEY}, 'ECB', 'PKCS', {rest}" for rest in ("b", "X'', 'a'")],
     "aes_decrypt try_aes_decrypt": [f"b, {KEY}", f"b, {KEY}, 'ECB'", f"b, {KEY}, 'CBC'", "b, s"]
     + [f"aes_encrypt(s, {KEY}, '{mode}'), {KEY}, '{mode}'" for mode in ("GCM", "CBC", "ECB")],
@@ -320,7 +320,14 @@ SCALARS = {
     "schema_of_json": ["'[{\"a\": 1.5}]'"],
     "schema_of_csv": ["'1,a,2.5'"],
     ":": ["try_parse_json(json):a"],
-    "is_variant_null schema_of_variant": ["try_parse_json(json)"],
+    "variant_set variant_insert variant_array_append": ["try_parse_json(json), '$.b', n"],
+    "try_variant_set try_variant_insert try_variant_array_append": [
+        "try_parse_json(json), '$.b', n"
+    ],
+    "variant_delete": ["try_parse_json(json), '$.a'"],
+    "variant_strip_nulls is_valid_variant is_variant_null schema_of_variant": [
+        "try_parse_json(json)"
+    ],
     "variant_get try_variant_get": ["try_parse_json(json), '$.a', 'int'"],
 }
 

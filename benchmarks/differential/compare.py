@@ -215,9 +215,9 @@ def main() -> int:
     if not is_spark and (names := untried(every)):
         print("These functions have no calls:", *names)
         counts["untried"] = len(names)
-    for mode in MODES:
+    for kind, mode in itertools.product(("scalar", "wrapper", "aggregate", "other"), MODES):
         engine.enter(mode)
-        asked = [call for call in calls if call.kind != "wrapper" or mode == "ansi"]
+        asked = [c for c in calls if c.kind == kind and (kind != "wrapper" or mode == "ansi")]
         absent = {call for call in asked if call.key(mode) not in answers}
         counts["unrecorded"] += len(absent)
         for batch in batches([call for call in asked if (call in absent) == is_spark]):

@@ -5,7 +5,6 @@ _TUPLES = (
     "sketch_agg", "sketch_estimate", "sketch_summary", "sketch_theta",
     "union", "union_agg", "union_theta",
 )  # fmt: skip
-_CHANGES = ("array_append", "insert", "set")
 
 ABSENT: dict[str, tuple[str, ...]] = {
     "a JVM": ("java_method", "reflect", "try_reflect"),
@@ -21,10 +20,6 @@ ABSENT: dict[str, tuple[str, ...]] = {
     ),
     "timestamps in nanoseconds": ("timestamp_nanos", "unix_nanos"),
     "user-defined types": ("unwrap_udt",),
-    "variants in Spark's binary form": (
-        *(f"{prefix}variant_{change}" for prefix in ("", "try_") for change in _CHANGES),
-        *("is_valid_variant", "variant_delete", "variant_strip_nulls"),
-    ),
     "Java's report on a sketch": tuple(
         f"kll_sketch_to_string_{kind}" for kind in ("bigint", "double", "float")
     ),

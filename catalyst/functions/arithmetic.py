@@ -25,6 +25,8 @@ from ..types import (
 from . import decimals
 from .building import call, fail
 from .calendar_intervals import negate_calendar_interval
+from .cast_steps import Mode
+from .casts import converted
 from .coercion import coerce, expect, tightest_type, wider_without_strings
 from .numeric import EXACT, bounds, wrapped
 from .operands import decimal_types, with_strings_read, wrong_operands
@@ -143,6 +145,22 @@ def arithmetic(at: Invocation, left: Expr, right: Expr) -> Expr:
 
 @function(*_TRIED)
 def try_arithmetic(at: Invocation, left: Expr, right: Expr) -> Expr:
+    return _forgiving_text(at, _tried(at, left, right), left, right)
+
+
+def _forgiving_text(at: Invocation, result: Expr, *operands: Expr) -> Expr:
+    """A result that is null, too, where an operand is text that cannot be read."""
+    texts = [side for side in operands if side.type == STRING]
+
+    def lenient(node: Expr) -> Expr | None:
+        if isinstance(node, Call) and node.operator == "convert" and node.args[0] in texts:
+            return converted(at.context, node.args[0], node.type, Mode.TRY)
+        return None
+
+    return result.rewrite(lenient) if texts and at.ansi else result
+
+
+def _tried(at: Invocation, left: Expr, right: Expr) -> Expr:
     symbol = _TRIED[at.name]
     if _on_times(symbol, (left, right)):
         return _null_on_error(apply(at.context, _ON_TIMES[symbol], left, right, origin=at.origin))
@@ -173,7 +191,8 @@ def _remainder_text(at: Invocation, args: Sequence[Expr]) -> str:
 @function("%", "mod", "try_mod", "pmod", text=_remainder_text)
 def remainder(at: Invocation, left: Expr, right: Expr) -> Expr:
     rest = _remainder(at, *_numbers(at, left, right))
-    return _unless_by_zero(at, rest, "REMAINDER_BY_ZERO", tried=at.name == "try_mod")
+    result = _unless_by_zero(at, rest, "REMAINDER_BY_ZERO", tried=at.name == "try_mod")
+    return _forgiving_text(at, result, left, right) if at.name == "try_mod" else result
 
 
 def _remainder(at: Invocation, left: Expr, right: Expr) -> Call:

@@ -6,6 +6,8 @@ from ..errors import unsupported
 from ..expressions import TRUE, Attribute, Call, Expr
 from ..types import (
     BOOLEAN,
+    DOUBLE,
+    FLOAT,
     INT,
     LONG,
     NULL,
@@ -56,6 +58,14 @@ def distinct_of(array: str) -> str:
     return f"invoke(lambda all_: {first}, {array})"
 
 
+def with_one_zero(at: Invocation, array: Expr) -> Expr:
+    """Sets and the keys of maps have 0.0 in place of -0.0."""
+    if array_type(at, array).elementType not in (FLOAT, DOUBLE):
+        return array
+    sql = "list_transform({0}, lambda e_: e_ + 0::FLOAT)"
+    return call(at, sql, [array], array.type, operator="one_zero")
+
+
 @function("array")
 def _array(at: Invocation, *elements: Expr) -> Expr:
     return make_array(at, unify(at, elements) if elements else [])
@@ -98,9 +108,11 @@ def _array_contains(at: Invocation, array: Expr, value: Expr) -> Expr:
         raise mismatch(at, "NULL_TYPE", "cannot take a NULL that has no type")
     array, value, kind = _searched(at, array, value)
     if not kind.containsNull:
-        return call(at, "list_contains({0}, {1})", [array, value], BOOLEAN, exact=True)
+        sql = unless_null([array, value], "list_contains({0}, {1})")
+        return call(at, sql, [array, value], BOOLEAN, exact=True)
     sql = f"list_contains({{0}}, {{1}}) OR CASE WHEN {_HAS_NULL} THEN NULL ELSE false END"
-    return call(at, sql, [array, value], BOOLEAN, nullable=True, exact=True)
+    args = array, value
+    return call(at, unless_null(args, sql), args, BOOLEAN, nullable=True, exact=True)
 
 
 @function("array_position")
@@ -148,7 +160,7 @@ def _array_insert(at: Invocation, array: Expr, position: Expr, value: Expr) -> E
 def _array_distinct(at: Invocation, array: Expr) -> Expr:
     array, kind = as_array(at, array)
     require_comparable(at, kind)
-    return call(at, distinct_of("{0}"), [array], kind)
+    return call(at, distinct_of("{0}"), [with_one_zero(at, array)], kind)
 
 
 @function("array_compact")
@@ -165,7 +177,8 @@ def _two_sets(at: Invocation, left: Expr, right: Expr) -> tuple[list[Expr], Arra
     element = shared_type(at, first.elementType, second.elementType, "BINARY_ARRAY_DIFF_TYPES")
     require_comparable(at, element)
     first, second = ArrayType(element, first.containsNull), ArrayType(element, second.containsNull)
-    return [coerce(at.context, left, first), coerce(at.context, right, second)], first, second
+    arrays = coerce(at.context, left, first), coerce(at.context, right, second)
+    return [with_one_zero(at, array) for array in arrays], first, second
 
 
 @function("array_union")

@@ -140,7 +140,7 @@ def _raised(position: int) -> str:
     return fail("USER_RAISED_EXCEPTION", "%s", f"coalesce({{{position}}}, 'null')")
 
 
-@function("raise_error")
+@function("raise_error", text="raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {0}))")
 def raise_error(at: Invocation, message: Expr) -> Expr:
     return call(at, _raised(0), (expect(at, message, STRING),), NULL, nullable=True)
 

@@ -183,7 +183,7 @@ def datetime_minus(at: Invocation, left: Expr, right: Expr) -> Expr:
         return _shifted(at, "-", left, right)
     text = f"({left.text} - {right.text})"
     if isinstance(left.type, TimeType) and isinstance(right.type, TimeType):
-        return between_times(at, left, right).changed(text=text)
+        return between_times(at, left, right).changed(text=text[1:-1])
     if left.type in _TIMESTAMPS or right.type in _TIMESTAMPS:
         sql = "epoch_us({0}) - epoch_us({1})"
         return call(at, sql, _wall_clocks(at, left, right), DAY_TIME, exact=True).changed(text=text)

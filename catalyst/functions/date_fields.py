@@ -26,7 +26,7 @@ from .constants import constant_value
 from .numeric import rescaled
 from .registry import Invocation, function
 from .rowwise import literal_of
-from .time_text import SECOND_US, field_units
+from .time_text import DAY_US, SECOND_US, field_units
 from .zones import from_wall_clock, to_wall_clock
 
 _SECONDS = DecimalType(8, 6)
@@ -120,7 +120,7 @@ def extract(at: Invocation, field: Expr, source: Expr) -> Expr:
     if isinstance(kind, CalendarIntervalType):
         months, days, micros = interval_parts(at, source)
         if name == "day":
-            return days
+            return call(at, f"{{0}} + {{1}} // {DAY_US}", (days, micros), INT)
         if name == "hour":
             return call(at, f"{{0}} // {3600 * SECOND_US} % 24", (micros,), BYTE)
         if name in ("year", "month"):
@@ -131,10 +131,12 @@ def extract(at: Invocation, field: Expr, source: Expr) -> Expr:
         if name in kind.field_names[kind.startField : kind.endField + 1]:
             return _interval_field(at, name, source, kind)
     elif name in _EXTRACTED:
-        return call(at, _EXTRACTED[name], (expect(at, source, DATE),), INT)
+        if not isinstance(kind, TimeType):
+            return call(at, _EXTRACTED[name], (expect(at, source, DATE),), INT)
     elif name == "second":
         micros = _time_field(at, "microsecond", source)
-        return call(at, rescaled("{0}", _SECONDS), (micros,), _SECONDS, exact=True)
+        places = kind.precision if isinstance(kind, TimeType) else _SECONDS.scale
+        return call(at, rescaled("{0}", _SECONDS), (micros,), DecimalType(2 + places, places))
     elif name:
         return _time_field(at, name, source)
     raise analysis_error("INVALID_EXTRACT_FIELD", f"`{source.text}` has no field `{written}`.")

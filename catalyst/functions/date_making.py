@@ -1,5 +1,7 @@
 """Dates and timestamps from their fields, and from counts since 1970."""
 
+from collections.abc import Sequence
+
 from ..errors import analysis_error
 from ..expressions import Expr
 from ..types import (
@@ -120,7 +122,16 @@ def _clock_of_fields(at: Invocation, given: tuple[Expr, ...]) -> Expr:
     return _checked(at, sql, fields, TIMESTAMP_NTZ, failure)
 
 
-@function(*[f"{t}make_timestamp{kind}" for t in ("", "try_") for kind in ("", "_ltz", "_ntz")])
+def _make_timestamp_text(at: Invocation, args: Sequence[Expr]) -> str:
+    name = at.name.removesuffix("_ltz") if len(args) < 6 else at.name
+    shown = args[:6] if name == "try_make_timestamp" else args
+    return f"{name}({', '.join(arg.text for arg in shown)})"
+
+
+@function(
+    *[f"{t}make_timestamp{kind}" for t in ("", "try_") for kind in ("", "_ltz", "_ntz")],
+    text=_make_timestamp_text,
+)
 def make_timestamp(at: Invocation, first: Expr, *others: Expr) -> Expr:
     given, is_clock = (first, *others), at.name.endswith("_ntz")
     if len(given) == 1 and at.name.endswith("timestamp"):
@@ -131,7 +142,7 @@ def make_timestamp(at: Invocation, first: Expr, *others: Expr) -> Expr:
         raise analysis_error("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
     if len(given) < 6:
         args = expect(at, first, DATE), expect(at, others[0], TimeType)
-        clock: Expr = call(at, "{0} + {1}", args, TIMESTAMP_NTZ, nullable=True)
+        clock: Expr = call(at, "{0} + {1}", args, TIMESTAMP_NTZ)
     else:
         clock = _clock_of_fields(at, given)
     if is_clock:

@@ -4,9 +4,20 @@ from collections.abc import Sequence
 
 from ..errors import IllegalArgumentException
 from ..expressions import Expr, Literal
-from ..types import DATE, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ, DataType, NumericType, TimeType
+from ..types import (
+    DATE,
+    INT,
+    LONG,
+    STRING,
+    TIMESTAMP,
+    TIMESTAMP_NTZ,
+    DataType,
+    DatetimeType,
+    NumericType,
+    TimeType,
+)
 from .building import call
-from .casts import cast
+from .casts import adds_nulls, cast
 from .clocks import from_micros
 from .coercion import coerce, expect, unexpected
 from .pattern_reading import plain_reading, read_timestamp
@@ -99,7 +110,13 @@ def to_datetime(at: Invocation, value: Expr, pattern: Expr | None = None) -> Exp
     if pattern is None:
         numbers = (NumericType,) if kind == TIMESTAMP else ()
         value = expect(at, value, STRING, DATE, TIMESTAMP, TIMESTAMP_NTZ, *numbers)
-        return cast(at.context, value, kind, lenient=tried, origin=at.origin)
+        result = cast(at.context, value, kind, lenient=tried, origin=at.origin)
+        cannot_fail = isinstance(value.type, DatetimeType) or value.type == INT
+        return (
+            result.changed(nullable=value.nullable or adds_nulls(value.type, kind))
+            if cannot_fail
+            else result
+        )
     moment = _read(
         at, value, pattern, TIMESTAMP if kind == DATE else kind, raises=at.ansi and not tried
     )

@@ -9,7 +9,7 @@ from ..types import STRING
 from .registry import Invocation, function
 
 
-@function("current_user", "session_user", "user", text="current_user()")
+@function("current_user", "session_user", "user")
 def current_user(at: Invocation) -> Expr:
     return Literal(os.environ.get("SPARK_USER") or getpass.getuser(), STRING)
 

@@ -7,6 +7,7 @@ from ..types import BOOLEAN, INT, LONG, STRING
 from .building import call
 from .coercion import expect, mismatch
 from .constants import constant_value
+from .nested import exactly
 from .registry import Invocation, function
 from .text_calls import by_row, not_ascii, text_of, with_defaults
 
@@ -75,7 +76,7 @@ def _soundex(value: str) -> str:
 
 @function("soundex")
 def soundex(at: Invocation, value: Expr) -> Expr:
-    return by_row(at, _soundex, [text_of(at, value)], STRING)
+    return by_row(at, _soundex, [exactly(at, value, STRING)], STRING)
 
 
 def _masked(value: str, upper: str, lower: str, digit: str, other: str) -> str:
@@ -98,7 +99,7 @@ def mask(
     ]
     if any(each is not None and len(each) != 1 for each in masks):
         raise mismatch("INPUT_SIZE_NOT_ONE", "Each mask must be one character, or NULL.", at)
-    args = [text_of(at, value), *(Literal(each or "", STRING) for each in masks)]
+    args = [exactly(at, value, STRING), *(Literal(each or "", STRING) for each in masks)]
     return by_row(at, _masked, args, STRING, nullable=True)
 
 

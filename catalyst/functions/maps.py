@@ -20,7 +20,7 @@ from ..types import (
     contains,
 )
 from .access import with_key
-from .arrays import distinct_of, make_array
+from .arrays import distinct_of, make_array, with_one_zero
 from .building import call, fail
 from .coercion import coerce, common_type, unify
 from .nested import (
@@ -79,7 +79,13 @@ def _map(at: Invocation, *args: Expr) -> Expr:
         raise analysis_error("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
     keys = _of_one_type(at, args[::2], "CREATE_MAP_KEY_DIFF_TYPES")
     values = _of_one_type(at, args[1::2], "CREATE_MAP_VALUE_DIFF_TYPES")
-    return call(at, _of_arrays(at), [keys, values], _paired(at, keys, values), operator="map")
+    return call(
+        at,
+        _of_arrays(at),
+        [with_one_zero(at, keys), values],
+        _paired(at, keys, values),
+        operator="map",
+    )
 
 
 def _paired(at: Invocation, keys: Expr, values: Expr) -> MapType:
@@ -91,7 +97,7 @@ def _paired(at: Invocation, keys: Expr, values: Expr) -> MapType:
 def _map_from_arrays(at: Invocation, keys: Expr, values: Expr) -> Expr:
     failure = fail("_LEGACY_ERROR_TEMP_2128", "A map needs as many values as keys.")
     sql = f"CASE WHEN len({{0}}) <> len({{1}}) THEN {failure} ELSE {_of_arrays(at)} END"
-    return call(at, sql, [keys, values], _paired(at, keys, values))
+    return call(at, sql, [with_one_zero(at, keys), values], _paired(at, keys, values))
 
 
 @function("map_from_entries")

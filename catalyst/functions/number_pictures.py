@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -73,7 +74,16 @@ def _printed(value: Decimal, text: str) -> str:
     return result + after
 
 
-@function("to_char", "to_varchar")
+def _to_char_text(at: Invocation, args: Sequence[Expr]) -> str:
+    value, style = args
+    if value.type == BINARY:
+        is_hex = at.name == "to_char" and style.text.strip().lower() == "hex"
+        return f"{'hex' if is_hex else at.name}({value.text})"
+    name = "date_format" if isinstance(value.type, DatetimeType | TimeType) else "to_char"
+    return f"{name}({value.text}, {style.text})"
+
+
+@function("to_char", "to_varchar", text=_to_char_text)
 def to_char(at: Invocation, value: Expr, style: Expr) -> Expr:
     if isinstance(value.type, DatetimeType | TimeType):
         return apply(at.context, "date_format", value, style, origin=at.origin)
@@ -101,8 +111,8 @@ def _bytes_as(at: Invocation, value: Expr, style: str) -> Expr:
 def _read_or_null(value: str, text: str) -> Decimal | None:
     picture = _picture(text)
     opening = "(<?)" if picture.trailing_sign == "PR" else _SIGNS[picture.leading_sign]
-    fraction = r"(?:\.([0-9\s]*))?" if picture.point else "()"
-    whole = r"([0-9,\s]*)"
+    fraction = r"(?:\.([\d\s]*))?" if picture.point else "()"
+    whole = r"([\d,\s]*)"
     shape = f"{opening}{re.escape(picture.dollar)}{whole}{fraction}{_SIGNS[picture.trailing_sign]}"
     found = re.fullmatch(shape, value)
     if not found:

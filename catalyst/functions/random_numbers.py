@@ -63,7 +63,7 @@ def random_text(at: Invocation, length: Expr, seed: Expr | None = None) -> Expr:
     size = constant_value(expect(at, length, INT), "The length") or 0
     if size < 0:
         message = f"The length of `randstr` cannot be negative, as {size} is."
-        raise analysis_error("INVALID_PARAMETER_VALUE.LENGTH", message)
+        raise mismatch("VALUE_OUT_OF_RANGE", message, at)
     start = int.from_bytes(os.urandom(7)) if seed is None else seed_of(at, seed)
     if not size:
         return Literal("", STRING)

@@ -19,7 +19,7 @@ _EMPTY = Literal("", STRING)
 _IGNORED = "i"
 
 # a: a small letter, A: another letter, 0: a digit, x: a symbol, |: a danda, P: a paragraph's end.
-_AFTER_PERIOD = """[.)"]*(?:  +(?=.)| (?=A)| ?(?=[("x]+[aA]))"""
+_AFTER_PERIOD = """[.)"]*(?:  +(?=a)| +(?=A)| *(?=[("x]+[aA]))"""
 # If only symbols follow the last period, Java makes a sentence of it alone.
 _SYMBOLS_TO_END = r"""[.)"]*+(?:[(x]| [("x])[("x]*\Z"""
 _SENTENCE_END = re.compile(

@@ -10,6 +10,7 @@ from ..expressions import Expr, Literal
 from ..types import BINARY, BOOLEAN, DOUBLE, INT, STRING
 from .building import call, fail, in_template
 from .constants import constant_value
+from .nested import exactly
 from .registry import Invocation, apply, function
 from .text_calls import alike, by_row, int_of, known, not_ascii, text_of, with_defaults
 
@@ -26,7 +27,7 @@ def contains(at: Invocation, value: Expr, part: Expr) -> Expr:
     args = alike(at, value, part)
     name, of_bytes = _TESTS[at.name]
     if args[0].type == BINARY:
-        return by_row(at, of_bytes, args, BOOLEAN)
+        return by_row(at, of_bytes, args, BOOLEAN, nullable=True)
     return call(at, f"{name}({{0}}, {{1}})", args, BOOLEAN, exact=True)
 
 
@@ -168,7 +169,7 @@ def _jaro_winkler(first: str, second: str) -> float:
 
 @function("jaro_winkler_similarity")
 def jaro_winkler_similarity(at: Invocation, left: Expr, right: Expr) -> Expr:
-    return by_row(at, _jaro_winkler, [text_of(at, left), text_of(at, right)], DOUBLE)
+    return by_row(at, _jaro_winkler, [text_of(at, left), text_of(at, right)], DOUBLE, nullable=True)
 
 
 @functools.lru_cache(maxsize=256)
@@ -246,5 +247,5 @@ def collate(at: Invocation, value: Expr, name: Expr) -> Expr:
 
 @function("collation")
 def collation(at: Invocation, value: Expr) -> Expr:
-    text_of(at, value)
+    exactly(at, value, STRING)
     return Literal("SYSTEM.BUILTIN.UTF8_BINARY", STRING)

@@ -1,12 +1,13 @@
 """The functions of the type TIME."""
 
-from decimal import Decimal
+from collections.abc import Sequence
 
 from ..errors import DateTimeException
 from ..expressions import Expr, Literal
 from ..types import (
     INT,
     LONG,
+    STRING,
     TIME,
     DayTimeIntervalType,
     DecimalType,
@@ -19,6 +20,7 @@ from .cast_clocks import micros_of, parse_time, time_at
 from .clocks import UNIT_MICROS
 from .coercion import coerce, expect, mismatch
 from .constants import constant_value
+from .nested import exactly
 from .numeric import rescaled, unscaled
 from .pattern_reading import read_timestamp
 from .query_clock import localtimestamp
@@ -28,6 +30,7 @@ from .time_text import DAY_US, SECOND_US
 
 _UNITS = {name: size for name, size in UNIT_MICROS.items() if size < DAY_US}
 _COUNTS = {"seconds": SECOND_US, "millis": 1000, "micros": 1}
+_OUT_OF_BOUNDS = "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION"
 _SECONDS = DecimalType(16, 6)
 
 
@@ -36,7 +39,7 @@ def _checked(at: Invocation, micros: str, args: list[Expr], kind: TimeType, fail
         f"CASE WHEN us_ >= 0 AND us_ < {DAY_US} THEN {time_at('us_')} "
         f"WHEN us_ IS NOT NULL THEN {failure} END"
     )
-    return call(at, f"invoke(lambda us_: {sql}, {micros})", args, kind)
+    return call(at, f"invoke(lambda us_: {sql}, {micros})", args, kind, nullable=True)
 
 
 @function("make_time")
@@ -47,9 +50,8 @@ def make_time(at: Invocation, hour: Expr, minute: Expr, second: Expr) -> Expr:
     )
     is_valid = "{1} BETWEEN 0 AND 59 AND {2} >= 0 AND {2} < 60 AND {0} >= 0"
     micros = f"CASE WHEN {is_valid} THEN {total} WHEN {total} IS NOT NULL THEN -1 END"
-    condition = "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION"
-    failure = fail(condition, "%s is not a time of day.", "concat_ws(':', {0}, {1}, {2})")
-    return _checked(at, micros, args, TIME, failure).changed(nullable=True)
+    failure = fail(_OUT_OF_BOUNDS, "%s is not a time of day.", "concat_ws(':', {0}, {1}, {2})")
+    return _checked(at, micros, args, TIME, failure)
 
 
 def _read_or_null(text: str, pattern: str | None = None) -> int | None:
@@ -64,9 +66,14 @@ def _read(text: str, pattern: str | None = None) -> int:
     return micros
 
 
-@function("to_time", "try_to_time")
+def _to_time_text(at: Invocation, args: Sequence[Expr]) -> str:
+    text = f"to_time({', '.join(arg.text for arg in args)})"
+    return text if at.name == "to_time" else f"try_to_time({text})"
+
+
+@function("to_time", "try_to_time", text=_to_time_text)
 def to_time(at: Invocation, text: Expr, pattern: Expr | None = None) -> Expr:
-    args = [text_of(at, each) for each in (text, pattern) if each is not None]
+    args = [exactly(at, each, STRING) for each in (text, pattern) if each is not None]
     micros = by_row(at, _read if at.name == "to_time" else _read_or_null, args, LONG)
     return call(at, time_at("{0}"), [micros], TIME, nullable=True)
 
@@ -76,8 +83,7 @@ def _unit_size(at: Invocation, unit: Expr) -> Expr:
     if size := _UNITS.get((known(unit) or "").upper()):
         return Literal(size, LONG)
     message = f"The unit of `{at.name}` is one of {', '.join(_UNITS)}, not '%s'."
-    problem = "TIME_UNIT" if at.name == "time_diff" else "TIMETRUNC_UNIT"
-    failure = fail(f"INVALID_PARAMETER_VALUE.{problem}", message, "{0}")
+    failure = fail("INVALID_PARAMETER_VALUE.TIME_UNIT", message, "{0}")
     cases = " ".join(f"WHEN upper({{0}}) = '{name}' THEN {size}" for name, size in _UNITS.items())
     return call(at, f"CASE {cases} WHEN {{0}} IS NOT NULL THEN {failure} END", [unit], LONG)
 
@@ -103,10 +109,10 @@ def time_from_count(at: Invocation, count: Expr) -> Expr:
     count = expect(at, count, NumericType if unit == SECOND_US else IntegralType)
     micros = f"trunc(CAST({{0}} AS DOUBLE) * {unit})"
     if isinstance(count.type, DecimalType):
-        exact = f"trunc(CAST(trunc({{0}}, 6) AS DECIMAL(18,6)) * {Decimal(unit)}::DECIMAL(19,0))"
+        exact = f"trunc(CAST(trunc({{0}}, 6) AS DECIMAL(18,6)) * {unit}::DECIMAL(19,0))"
         micros = f"CASE WHEN abs({micros}) > {DAY_US} THEN -1 ELSE {exact} END"
-    failure = fail("DATETIME_OVERFLOW", "%s is outside a day.", "{0}")
-    return _checked(at, micros, [count], TIME, failure).changed(nullable=True)
+    failure = fail(_OUT_OF_BOUNDS, "%s is outside a day.", "{0}")
+    return _checked(at, micros, [count], TIME, failure)
 
 
 @function(*[f"time_to_{unit}" for unit in _COUNTS])
@@ -118,7 +124,7 @@ def time_to_count(at: Invocation, time: Expr) -> Expr:
     return call(at, f"{micros_of('{0}')} // {unit}", args, LONG, nullable=True)
 
 
-@function("current_time", "localtime", text=with_defaults("6"))
+@function("current_time", "localtime", text=with_defaults("6", name="current_time"))
 def current_time(at: Invocation, precision: Expr | None = None) -> Expr:
     digits = constant_value(expect(at, precision, INT), "The precision") if precision else 6
     if digits is None or not 0 <= digits <= TIME.precision:
@@ -140,4 +146,4 @@ def between_times(at: Invocation, end: Expr, start: Expr) -> Expr:
     """The interval from one time to another."""
     kind = DayTimeIntervalType(DayTimeIntervalType.HOUR, DayTimeIntervalType.SECOND)
     args = [expect(at, each, TimeType) for each in (end, start)]
-    return call(at, f"{micros_of('{0}')} - {micros_of('{1}')}", args, kind)
+    return call(at, f"{micros_of('{0}')} - {micros_of('{1}')}", args, kind, nullable=True)

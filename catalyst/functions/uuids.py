@@ -41,7 +41,7 @@ def _drawn_bytes(seed: int, ordinals: Any) -> Any:
     return draw(_run, seed, ordinals, "S16").cast("binary")
 
 
-@function("uuid")
+@function("uuid", text="uuid()")
 def random_uuid(at: Invocation, seed: Expr | None = None) -> Expr:
     source: Expr = Ordinal()
     digits = f"md5('{os.urandom(16).hex()}' || CAST({{0}} AS VARCHAR))"

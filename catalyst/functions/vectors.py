@@ -2,10 +2,10 @@
 
 from ..errors import IllegalArgumentException
 from ..expressions import Expr, Literal
-from ..types import FLOAT, ArrayType
+from ..types import DOUBLE, FLOAT, ArrayType
 from .aggregates import gathered
 from .building import call, fail
-from .coercion import unexpected
+from .coercion import coerce, unexpected
 from .python_values import python_call
 from .registry import Invocation, function
 from .text_calls import with_defaults
@@ -19,6 +19,10 @@ def _vector(at: Invocation, value: Expr) -> Expr:
     if not isinstance(value.type, ArrayType) or value.type.elementType != FLOAT:
         raise unexpected(at, value, _VECTOR)
     return value
+
+
+def _narrowed(at: Invocation, double: Expr) -> Expr:
+    return coerce(at.context, double, FLOAT)
 
 
 def _is_whole(sql: str) -> str:
@@ -52,11 +56,12 @@ def measure(at: Invocation, left: Expr, right: Expr) -> Expr:
         f"CASE WHEN len({{0}}) <> len({{1}}) THEN {failure} "
         f"WHEN {_is_whole('{0}')} AND {_is_whole('{1}')} THEN {_MEASURES[at.name]} END"
     )
-    return call(at, sql, [_vector(at, left), _vector(at, right)], FLOAT, nullable=True)
+    return _narrowed(
+        at, call(at, sql, [_vector(at, left), _vector(at, right)], DOUBLE, nullable=True)
+    )
 
 
-@function("vector_norm", text=with_defaults(None, "2.0"))
-def norm(at: Invocation, vector: Expr, degree: Expr = _EUCLIDEAN) -> Expr:
+def _norm(at: Invocation, vector: Expr, degree: Expr) -> Expr:
     failure = fail("INVALID_VECTOR_NORM_DEGREE", "A norm's degree is 1, 2 or inf, not %s.", "{1}")
     sizes = "list_transform({0}, lambda e_: abs(e_))"
     sql = (
@@ -68,7 +73,12 @@ def norm(at: Invocation, vector: Expr, degree: Expr = _EUCLIDEAN) -> Expr:
     )
     if degree.type != FLOAT:
         raise unexpected(at, degree, FLOAT)
-    return call(at, sql, [_vector(at, vector), degree], FLOAT, nullable=True)
+    return call(at, sql, [_vector(at, vector), degree], DOUBLE, nullable=True)
+
+
+@function("vector_norm", text=with_defaults(None, "2.0"))
+def norm(at: Invocation, vector: Expr, degree: Expr = _EUCLIDEAN) -> Expr:
+    return _narrowed(at, _norm(at, vector, degree))
 
 
 @function("vector_normalize", text=with_defaults(None, "2.0"))
@@ -77,7 +87,7 @@ def normalize(at: Invocation, vector: Expr, degree: Expr = _EUCLIDEAN) -> Expr:
         "CASE WHEN norm_ <> 0 OR len({0}) = norm_ THEN list_transform({0}, lambda e_: e_ / "
         "norm_) END"
     )
-    args = [vector, norm(at, vector, degree)]
+    args = [vector, _norm(at, vector, degree)]
     return call(at, f"invoke(lambda norm_: {scaled}, {{1}})", args, _VECTOR)
 
 
