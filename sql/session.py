@@ -200,6 +200,11 @@ class SparkSession:
         """The release of Spark whose answers minispark gives."""
         return self._sc.version
 
+    @property
+    def _jsc(self) -> Any:
+        """Jobs give a store's keys through its `hadoopConfiguration()`."""
+        return self._sc._jsc
+
     def _context(self) -> Context:
         return Context(
             self.conf._settings,
