@@ -30,6 +30,7 @@ from .cluster_messages import (
     RegisterHost,
     RemoveFiles,
 )
+from .log_files import end_of, log_name
 from .processes import describe_exit, python_command
 from .runtime import Actor, Disconnected, Received, in_thread
 
@@ -220,7 +221,7 @@ class AppHost(Actor[_Message]):
             return None
         folder = self._options.log_dir or self._scratch.path
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        return os.path.join(folder, f"{self._application.id}-executor-{executor}.log")
+        return os.path.join(folder, log_name(self._application.id, executor))
 
     def _on_exited(self, executor_id: str, reason: str) -> None:
         executor = self._executors.pop(executor_id, None)
@@ -262,7 +263,6 @@ class AppHost(Actor[_Message]):
 
 def _tail(path: str | None) -> str:
     text = ""
-    with contextlib.suppress(OSError), open(path or os.devnull, "rb") as file:
-        file.seek(max(os.fstat(file.fileno()).st_size - _LOG_TAIL_BYTES, 0))
-        text = file.read(_LOG_TAIL_BYTES).decode(errors="replace").strip()
+    with contextlib.suppress(OSError):
+        text = end_of(path or os.devnull, _LOG_TAIL_BYTES).decode(errors="replace").strip()
     return f", and its log ends:\n{text}" if text else ""

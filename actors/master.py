@@ -6,6 +6,8 @@ It stores nothing. After a restart, workers and drivers register again and say w
 import enum
 import itertools
 import os
+import time
+from collections import deque
 from dataclasses import dataclass, field
 
 from ..configs.settings import Settings
@@ -25,6 +27,7 @@ from .cluster_messages import (
     RegisterApplication,
     RegisterWorker,
 )
+from .cluster_state import ApplicationState, ClusterState, ExecutorState, WorkerState
 from .logs import Log
 from .placement import MAX_WORKER_CORES, Capacity, Needs
 from .runtime import Actor, Disconnected, Received
@@ -32,6 +35,8 @@ from .runtime import Actor, Disconnected, Received
 DEFAULT_PORT = 7077
 WORKER_TIMEOUT_S = 60.0
 MAX_FAILED_STARTS = 4
+KEPT_APPLICATIONS = 200
+UI_ADDRESS_KEY = "spark.driver.appUIAddress"
 _CHECK_INTERVAL_S = 0.5
 _FIRST_BACKOFF_S = 0.1
 # After MAX_FAILED_STARTS. The cause may be a cut link or a full disk, and those get mended.
@@ -67,6 +72,7 @@ class _App:
     # By worker: executors in a row that never came up, and when the next may be tried.
     failed_starts: dict[str, tuple[int, float]] = field(default_factory=dict)
     last_failure: str = ""
+    started_at: float = field(default_factory=time.time)
 
 
 class Master(Actor[_Timer]):
@@ -81,6 +87,9 @@ class Master(Actor[_Timer]):
         self._listener = self.listener(credential, log)
         self._workers: dict[Connection, _Worker] = {}
         self._apps: dict[Connection, _App] = {}
+        self._finished: deque[ApplicationState] = deque(maxlen=KEPT_APPLICATIONS)
+        self._address = Address("", 0)
+        self._started_at = time.time()
         # Ids are never reused, not even by the next master.
         run = os.urandom(2).hex()
         self._executor_ids = (f"{number}-{run}" for number in itertools.count())
@@ -88,7 +97,36 @@ class Master(Actor[_Timer]):
     async def start(self, host: str, port: int) -> Address:
         """Listen, and return the address that was bound."""
         self.every(_CHECK_INTERVAL_S, _Timer.CHECK_WORKERS)
-        return await self._listener.bind(host, port)
+        self._address = await self._listener.bind(host, port)
+        return self._address
+
+    def snapshot(self) -> ClusterState:
+        """The cluster as it is now. Call it on the master's loop."""
+        workers = tuple(map(_worker_state, self._workers.values()))
+        current = [self._state_of(app) for app in self._apps.values()]
+        applications = (*current, *reversed(self._finished))
+        return ClusterState(self._address, self._started_at, workers, applications, ())
+
+    def _state_of(self, app: _App) -> ApplicationState:
+        application = app.application
+        executors = tuple(
+            ExecutorState(held.executor, worker.id, worker.address, held.cores, held.memory)
+            for worker in self._workers.values()
+            for held in worker.capacity.allotments.values()
+            if held.application == application.id
+        )
+        reason = app.grant.lacking if app.grant else ""
+        return ApplicationState(
+            application.id,
+            application.name,
+            "WAITING" if app.demand and not executors else "RUNNING",
+            reason,
+            executors,
+            app.started_at,
+            None,
+            application.settings.get(UI_ADDRESS_KEY, "").partition("?")[0] or None,
+            None,
+        )
 
     def receive(self, msg: _Timer | Received | Disconnected) -> None:
         match msg:
@@ -106,7 +144,7 @@ class Master(Actor[_Timer]):
                 if worker := self._workers.pop(connection, None):
                     self._log.warning("worker lost", worker=worker.id, reason=reason)
                 elif app := self._apps.pop(connection, None):
-                    self._log.info("application ended", application=app.application.id)
+                    self._on_application_ended(app)
         for app in self._apps.values():
             self._serve(app)
 
@@ -163,11 +201,20 @@ class Master(Actor[_Timer]):
         ]:
             del self._apps[old]
             old.abort()
+        for earlier in [state for state in self._finished if state.id == application.id]:
+            self._finished.remove(earlier)  # Only its link had ended.
         app = self._apps[connection] = _App(application, connection, needs, msg.demand)
         connection.give_up_after(self._worker_timeout_s)
         if msg.returning:
             app.not_before = self._schedule_after(_RECOVERY_S)
         self._log.info("application registered", application=application.id, name=application.name)
+
+    def _on_application_ended(self, app: _App) -> None:
+        self._log.info("application ended", application=app.application.id)
+        last = self._state_of(app)
+        self._finished.append(
+            last._replace(state="FINISHED", reason="", ended_at=time.time(), ui_address=None)
+        )
 
     def _on_executor_exited(self, worker: _Worker, msg: ExecutorExited) -> None:
         allotment = worker.capacity.allotments.pop(msg.executor, None)
@@ -221,6 +268,12 @@ class Master(Actor[_Timer]):
                 self._log.info(
                     "application waiting", application=app.application.id, reason=grant.lacking
                 )
+
+
+def _worker_state(worker: _Worker) -> WorkerState:
+    has = worker.capacity
+    used = has.cores - has.free_cores, has.memory - has.free_memory
+    return WorkerState(worker.id, worker.address, has.cores, has.memory, *used, worker.draining)
 
 
 def _why_nothing(app: _App, workers: list[_Worker]) -> Grant:

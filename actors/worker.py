@@ -20,6 +20,7 @@ from .cluster_messages import (
     LaunchExecutor,
     RegisterWorker,
 )
+from .log_files import ReadLog, read_log
 from .logs import Log
 from .master import WORKER_TIMEOUT_S
 from .master_link import reach_master
@@ -79,6 +80,9 @@ class Worker(Actor[_Message]):
         match msg:
             case Received(connection, request) if isinstance(request, FileRequest):
                 self.spawn(reply_from_thread(connection, lambda: self._files.answer(request)))
+            case Received(connection, ReadLog() as wanted):
+                answer = functools.partial(read_log, self._log_folders(), wanted)
+                self.spawn(reply_from_thread(connection, answer))
             case Received(self._master, LaunchExecutor() as launch):
                 self._launch(launch)
             case Received(self._master, Heartbeat()):
@@ -111,6 +115,10 @@ class Worker(Actor[_Message]):
     def on_stop(self, error: BaseException | None) -> None:
         for host in self._hosts:
             host.stop()
+
+    def _log_folders(self) -> list[str]:
+        log_dir = self._options.log_dir
+        return [log_dir] if log_dir else list(self._files.folders.values())
 
     async def _link(self) -> None:
         options = self._options

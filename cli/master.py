@@ -1,9 +1,11 @@
 """`minispark-master`."""
 
 import argparse
+import asyncio
 import os
 import socket
 
+from ..actors.cluster_state import ClusterState
 from ..actors.logs import daemon_log
 from ..actors.master import DEFAULT_PORT, WORKER_TIMEOUT_S, Master
 from ..configs.units import duration, integer
@@ -17,6 +19,8 @@ from .daemon import (
     report_ready,
     run_daemon,
 )
+
+_SNAPSHOT_TIMEOUT_S = 5.0
 
 
 def main() -> None:
@@ -38,6 +42,11 @@ def main() -> None:
         metavar="TIME",
         help="silence after which a worker gets no more executors (default: %(default)gs)",
     )
+    parser.add_argument(
+        "--webui-port",
+        type=checked(integer(0, 65535)),
+        help="serve the master's web page on this port of loopback; 0 takes a free one",
+    )
     run_daemon("master", _serve(parser.parse_args()))
 
 
@@ -55,9 +64,22 @@ async def _serve(options: argparse.Namespace) -> None:
     address = await master.start(options.host, options.port)
     name = socket.gethostname() if address.host in WILDCARD_HOSTS else address.host
     log.info("listening", url=f"spark://{Address(name, address.port)}", credential=credential.path)
+    if options.webui_port is not None:
+        from ..ui.web.master_ui import MasterUi
+
+        ui = MasterUi(lambda: _snapshot_from_thread(master), "127.0.0.1", options.webui_port)
+        master.stopped.add_done_callback(lambda _: ui.stop())
+        log.info("web page", url=ui.url)
     if options.supervised:
         report_ready(address)
     await master.stopped
+
+
+def _snapshot_from_thread(master: Master) -> ClusterState:
+    async def take() -> ClusterState:
+        return master.snapshot()
+
+    return asyncio.run_coroutine_threadsafe(take(), master.loop).result(_SNAPSHOT_TIMEOUT_S)
 
 
 if __name__ == "__main__":

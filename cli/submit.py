@@ -41,8 +41,8 @@ _FLAGS_WITHOUT_VALUE = ("--help", "-h", "--version", "--verbose", "-v")
 _RESTARTED = "MINISPARK_RESTARTED"
 
 
-def job_parser(prog: str, description: str) -> argparse.ArgumentParser:
-    """A parser of a script, its arguments and its settings."""
+def job_parser(prog: str, description: str, *, script: bool = True) -> argparse.ArgumentParser:
+    """A parser of an application's settings and, with `script`, of a script and its arguments."""
     parser = argparse.ArgumentParser(prog=prog, description=description, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"minispark {__version__}")
     for flag, setting in _SETTING_OF_FLAG.items():
@@ -60,6 +60,9 @@ def job_parser(prog: str, description: str) -> argparse.ArgumentParser:
     )
     for flag, key in _KEY_OF_JVM_FLAG.items():
         parser.add_argument(flag, dest=key, help=argparse.SUPPRESS)
+    if not script:
+        parser.set_defaults(script=None)
+        return parser
     parser.add_argument("script", help="the job's Python file")
     rest = parser.add_argument(
         "arguments", nargs=argparse.REMAINDER, help="passed on to the script"
@@ -90,7 +93,7 @@ def settings_of(parser: argparse.ArgumentParser, options: argparse.Namespace) ->
             parse_value(table.SETTINGS[key], values[key])
     except PySparkException as error:
         parser.error(str(error))
-    if not os.path.isfile(options.script):
+    if options.script is not None and not os.path.isfile(options.script):
         parser.error(f"there is no file {options.script}")
     return values
 

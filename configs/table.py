@@ -48,6 +48,20 @@ LOG_LEVEL = Setting("spark.log.level",
 PROFILE = Setting("spark.python.profile", boolean, "false",
     "Runs tasks under cProfile, for `show_profiles` and `dump_profiles`.")
 
+DEPLOY_MODE = Setting("spark.submit.deployMode", choice("CLIENT", "CLUSTER"), "client",
+    "Whether `minispark-submit` runs the driver itself, or sends it to a worker.")
+DRIVER_CORES = Setting("spark.driver.cores", integer(1), "1",
+    "Cores of its worker that a driver reserves in cluster mode.")
+DRIVER_MEMORY = Setting("spark.driver.memory", size("m", 1), None,
+    "Memory of its worker that a driver reserves in cluster mode; it is not held to that. "
+    "Unset, it is the worker's memory in proportion to the driver's cores.")
+SUPERVISE = Setting("spark.driver.supervise", boolean, "false",
+    "In cluster mode, starts a driver again until it exits with 0 or is stopped by `--kill`.")
+WAIT_FOR_DRIVER = Setting("spark.standalone.submit.waitAppCompletion", boolean, "false",
+    "In cluster mode, `minispark-submit` waits for the driver and exits with its status.")
+SUBMISSION_ID = Setting("spark.submit.driverId", str, None,
+    "Set for a driver in cluster mode: the id that `minispark-submit` printed.")
+
 DRIVER_HOST = Setting("spark.driver.host", str, None,
     "The address that executors call back. Unset, it is the one that reaches the master.")
 DRIVER_BIND_ADDRESS = Setting("spark.driver.bindAddress", str, None,
@@ -166,11 +180,9 @@ WITHOUT_EFFECT = frozenset(
         "spark.authenticate",
         "spark.authenticate.secret",
         "spark.checkpoint.compress",
-        "spark.driver.cores",
         "spark.driver.extraClassPath",
         "spark.driver.extraJavaOptions",
         "spark.driver.extraLibraryPath",
-        "spark.driver.memory",
         "spark.driver.memoryOverhead",
         "spark.dynamicAllocation.shuffleTracking.enabled",
         "spark.dynamicAllocation.sustainedSchedulerBacklogTimeout",
@@ -200,7 +212,6 @@ WITHOUT_EFFECT = frozenset(
         "spark.shuffle.compress",
         "spark.shuffle.service.enabled",
         "spark.speculation.interval",
-        "spark.submit.deployMode",
         "spark.ui.enabled",
         "spark.ui.port",
         "spark.ui.showConsoleProgress",

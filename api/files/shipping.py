@@ -128,18 +128,11 @@ class Shipper:
         script = getattr(sys.modules["__main__"], "__file__", None)
         folder = os.path.dirname(os.path.realpath(script)) if script else os.getcwd()
         item = self._next_item(_SCRIPT_MODULES, Kind.FOLDER)
-        room = MAX_SCRIPT_FOLDER_BYTES
         with tarfile.open(
             os.path.join(self._folder, item.stored), "w", dereference=True
         ) as archive:
-            for path in _module_files(folder):
+            for path in script_modules(folder):
                 with contextlib.suppress(OSError):  # What cannot be read cannot be imported either.
-                    if (size := os.path.getsize(path)) > room:
-                        job_log.warning(
-                            "%s is not sent to workers: the script's folder is too large.", path
-                        )
-                        continue
-                    room -= size
                     archive.add(path, os.path.relpath(path, folder), recursive=False)
         self._items += (item,)
 
@@ -164,6 +157,20 @@ def _copy_in(source: InputFile, stored: str) -> None:
                     member.size = each.size
                     with open_file(each) as file:
                         archive.addfile(member, file)
+
+
+def script_modules(folder: str) -> Iterator[str]:
+    """The files beside a script that are sent with it."""
+    room = MAX_SCRIPT_FOLDER_BYTES
+    for path in _module_files(folder):
+        with contextlib.suppress(OSError):
+            if (size := os.path.getsize(path)) > room:
+                job_log.warning(
+                    "%s is not sent to workers: the script's folder is too large.", path
+                )
+                continue
+            room -= size
+            yield path
 
 
 def _module_files(folder: str) -> Iterator[str]:
@@ -220,13 +227,14 @@ def _place(item: Item, stored: str, root: str) -> None:
             shutil.copyfile(stored, draft)
             os.chmod(draft, 0o700)  # Scripts for pipe() are shipped this way.
         else:
-            _unpack(stored, draft, item.name)
+            unpack(stored, draft, item.name)
         os.rename(draft, target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _unpack(archive: str, folder: str, name: str) -> None:
+def unpack(archive: str, folder: str, name: str) -> None:
+    """Unpack a tar or zip archive into a new folder, and nowhere outside it."""
     import tarfile
     import zipfile
 
