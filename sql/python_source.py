@@ -164,12 +164,12 @@ class _PythonTable(Readable):
 
 
 def _python_value(literal: Literal) -> Any:
-    from ..catalyst.execution.layout import integers
+    from ..catalyst.execution.layout import arrow_type, integers
 
     if literal.type == t.TIMESTAMP:
         return dt.datetime.fromtimestamp(0, dt.UTC) + dt.timedelta(microseconds=literal.value)
     if isinstance(literal.type, t.TimeType | t.TimestampNTZType | t.DayTimeIntervalType):
-        return values_of(integers([literal.value]), literal.type)[0]
+        return values_of(integers([literal.value]).cast(arrow_type(literal.type)), literal.type)[0]
     return literal.value
 
 
