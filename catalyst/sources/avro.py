@@ -92,7 +92,7 @@ class AvroFormat(FileFormat):
         self, schema: t.StructType, positions: Sequence[int], filters: Sequence[Expr]
     ) -> SplitReader:
         fields = [schema[n] for n in positions]
-        return _AvroReader(Context(self.context.settings), fields, self._own_schema)
+        return _AvroReader(Context(self.context.settings), fields, self._own_schema).batches
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
         options, schema = self.options, schema_of(columns)
@@ -169,7 +169,7 @@ class _AvroReader(NamedTuple):
     fields: Sequence[t.StructField]
     own_schema: str | None
 
-    def __call__(self, split: FileSplit) -> Iterator[Any]:
+    def batches(self, split: FileSplit) -> Iterator[Any]:
         try:
             for columns, meaning, records in self._records(split):
                 yield self._batch(columns, meaning, records)

@@ -67,7 +67,7 @@ class OrcFormat(FileFormat):
         self, schema: t.StructType, positions: Sequence[int], filters: Sequence[Expr]
     ) -> SplitReader:
         fields = {position: schema[position] for position in positions}
-        return _OrcReader(Context(self.context.settings), fields, machine_zone())
+        return _OrcReader(Context(self.context.settings), fields, machine_zone()).batches
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
         options, zone = self.options, machine_zone()
@@ -77,7 +77,9 @@ class OrcFormat(FileFormat):
         codec = codec.replace("none", "uncompressed")
         schema = pa.schema([orc_field(column.name, column.type, zone) for column in columns])
         writer = _OrcWriter(schema, codec, whole_number(options, "orc.stripe.size", _STRIPE_BYTES))
-        return Encoding(".orc" if codec == "uncompressed" else f".{codec}.orc", columns, writer)
+        return Encoding(
+            ".orc" if codec == "uncompressed" else f".{codec}.orc", columns, writer.write
+        )
 
 
 def _file_schema(file: InputFile) -> t.StructType | None:
@@ -95,7 +97,7 @@ class _OrcReader(NamedTuple):
     fields: dict[int, t.StructField]
     zone: str
 
-    def __call__(self, split: FileSplit) -> Iterator[Any]:
+    def batches(self, split: FileSplit) -> Iterator[Any]:
         file = split.file
         columns = OrcColumns(self.context, file.path, self.zone)
         with arrow_file(file) as opened:
@@ -137,7 +139,7 @@ class _OrcWriter(NamedTuple):
     codec: str
     stripe_bytes: int
 
-    def __call__(self, file: BinaryIO, batches: Iterator[Any]) -> None:
+    def write(self, file: BinaryIO, batches: Iterator[Any]) -> None:
         with orc.ORCWriter(
             file,
             compression=self.codec,

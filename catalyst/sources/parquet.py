@@ -83,7 +83,9 @@ class ParquetFormat(FileFormat):
             or self.context.settings[sql.PARQUET_CODEC]
         )
         codec, suffix = _CODECS[codec_choice(name, _CODECS)]
-        return Encoding(f"{suffix}.parquet", columns, ParquetEncoder(schema_of(columns), codec))
+        return Encoding(
+            f"{suffix}.parquet", columns, ParquetEncoder(schema_of(columns), codec).write
+        )
 
 
 provider = FileProvider(ParquetFormat)

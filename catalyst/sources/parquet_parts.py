@@ -24,7 +24,7 @@ class ParquetEncoder(NamedTuple):
     schema: t.StructType
     codec: str
 
-    def __call__(self, file: BinaryIO, batches: Iterator[Any]) -> None:
+    def write(self, file: BinaryIO, batches: Iterator[Any]) -> None:
         schema = named_schema(self.schema)
         # Readers would skip rows with NaN by the bounds of floats, which leave it out.
         bounded = [
