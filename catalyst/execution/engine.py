@@ -17,7 +17,6 @@ from ..depth import deep_recursion
 from ..explain import explain_text
 from ..expressions import Alias
 from ..optimizer.optimizer import optimize
-from ..optimizer.row_order import in_order
 from ..optimizer.rules import Rule
 from ..physical.cluster import Capacity
 from ..physical.exchanges import Exchanges
@@ -66,7 +65,7 @@ class Engine:
     def collect(self, plan: Plan, context: Context) -> Any:
         """All the rows, as an Arrow table."""
         exchanges = self.exchanges(context)
-        return exchanges.stages.collect(self.planned(in_order(plan) or plan, context, exchanges))
+        return exchanges.stages.collect(self.planned(plan, context, exchanges))
 
     @deep_recursion()
     def batches(self, plan: Plan, context: Context) -> RDD[Any]:

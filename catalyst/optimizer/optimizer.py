@@ -24,7 +24,7 @@ from .read_file_facts import read_file_facts
 from .renumbering import renumbered
 from .reorder_joins import reorder_joins
 from .restrict_aggregates import restrict_aggregates
-from .row_order import number_rows
+from .row_order import in_order, number_rows
 from .rules import Rule
 
 _SIMPLIFYING: tuple[Rule, ...] = (flatten_unions, prune_columns, merge_projections, fold_constants)
@@ -59,6 +59,7 @@ def optimize(
 
     # No plan can run without these, so they cannot be excluded.
     plan = renumbered(plan, lambda part: read_file_facts(replace(part), replace))
+    plan = in_order(plan) or plan  # Not sooner: a plan that is rebuilt no longer finds its cache.
     plan = read_clock(decorrelate(number_rows(plan)), time.time_ns() // 1000)
     plan = extract_python(run(_SIMPLIFYING, plan))
     return run(_RESHAPING, _to_fixed_point(user_rules, plan))

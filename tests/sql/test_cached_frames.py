@@ -1,9 +1,12 @@
-"""Cached strings get a dictionary in some batches and not in others, and nobody can tell."""
+"""A cached DataFrame gives the rows that it first had, to every kind of reader."""
 
+import random
 from collections import Counter
 
+from minispark.sql import functions as F
+
 ROWS = 400_000
-# Few values and nulls, then all different, then few again.
+# Few values and nulls, then all different, then few again: only some batches get a dictionary.
 WORD = "CASE WHEN id % 7 = 0 THEN NULL WHEN id BETWEEN 100000 AND 300000 THEN id ELSE id % 5 END"
 
 
@@ -24,3 +27,13 @@ def test_every_reader_of_a_cache_sees_the_same_strings(spark, tmp_path):
     assert frame.where("w = '3'").count() == expected.count("3")
     frame.write.parquet(str(tmp_path / "t"))
     assert spark.read.parquet(str(tmp_path / "t")).toArrow()["w"].to_pylist() == expected
+
+
+def test_a_cache_above_a_window_is_used_and_keeps_the_windows_order(spark):
+    draw = F.udf(lambda _: random.SystemRandom().random(), "double")
+    ranked = spark.range(50).selectExpr("id", "row_number() OVER (ORDER BY -id) AS n")
+    frame = ranked.withColumn("drawn", draw("id")).where("n > 1").cache()
+    rows = frame.collect()
+    assert [row.n for row in rows] == list(range(2, 51))
+    assert frame.collect() == rows
+    assert frame.rdd.collect() == rows
