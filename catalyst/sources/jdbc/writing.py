@@ -19,7 +19,6 @@ from ....configs.units import MIB
 from ... import types as t
 from ...depth import deep_recursion
 from ...errors import analysis_error, suggestion, unsupported
-from ...optimizer.row_order import in_order
 from ...parser.type_strings import parse_schema_or_type
 from ..options import bad_option, flag
 from ..providers import WriteRequest
@@ -139,7 +138,7 @@ def _computed(request: WriteRequest, database: Database) -> Iterator[Iterator[by
     """Run the query, and then hand out its rows in order, as Arrow streams of a bounded size."""
     engine, context, plan = request.engine, request.context, request.plan
     exchanges = engine.exchanges(context)
-    batches = exchanges.stages.batches(engine.planned(in_order(plan) or plan, context, exchanges))
+    batches = exchanges.stages.batches(engine.planned(plan, context, exchanges))
     pieces = batches.mapPartitions(functools.partial(_pieces, database, plan.schema.fields))
     pieces.persist(StorageLevel.DISK_ONLY)
     try:
