@@ -73,7 +73,6 @@ def test_a_read_only_connection_learns_the_precision_of_a_query(spark, postgres)
     ("value", "custom", "wanted"),
     [
         ("'NaN'::numeric(5,2)", "double", "NaN"),
-        ("1 / 3.0", "decimal(38,18)", "0.333333333333333333"),
         ("1e30", "decimal(31,0)", "1" + "0" * 30),
         ("ARRAY[1e-30]", "array<double>", "[1.0E-30]"),
         ("ARRAY[[1, 2], [3, 4]]", "string", "{{1,2},{3,4}}"),
@@ -86,6 +85,11 @@ def test_a_postgres_value_that_does_not_fit_needs_a_chosen_type(
     with pytest.raises(PySparkException, match=r"`x` cannot be read as .*customSchema"):
         read(spark, postgres, query=query).collect()
     assert texts(read(spark, postgres, query=query, customSchema=f"X {custom}")) == [(wanted,)]
+
+
+def test_an_average_is_rounded_as_in_spark_and_filtered_as_rounded(spark, postgres):
+    frame = read(spark, postgres, query="SELECT avg(n) AS x FROM unnest(ARRAY[0, 1, 1]) n")
+    assert texts(frame.where("x = 0.666666666666666667")) == [("0.666666666666666667",)]
 
 
 def test_custom_types_convert_as_in_spark(spark, postgres):

@@ -116,9 +116,10 @@ def _numeric(name: str, sql: str, modifier: re.Match[str] | None) -> Column:
     if precision <= 38 and modifier:
         return Column(name, t.DecimalType(precision, scale), f"{sql}::text", sql, True)
     scale = max(scale - (precision - 38), 0)
+    rounded = f"round({sql}, {scale})"
     # Arrow would let a number of more than 38 digits wrap around.
-    unfit = f"round({sql}, {scale}) <> {sql} OR abs({sql}) >= 1e{38 - scale}"
-    return Column(name, t.DecimalType(38, scale), f"round({sql}, {scale})::text", sql, True, unfit)
+    unfit = f"({rounded} = 0 AND {sql} <> 0) OR abs({rounded}) >= 1e{38 - scale}"
+    return Column(name, t.DecimalType(38, scale), f"{rounded}::text", rounded, True, unfit)
 
 
 def _array(element: Column, sql: str) -> Column:
