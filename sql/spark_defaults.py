@@ -93,6 +93,7 @@ WITHOUT_EFFECT = _prefixed(
         "repl.eagerEval.truncate": "20",
         "sources.bucketing.enabled": "true",
         "statistics.histogram.enabled": "false",
+        "timeType.enabled": "false",
         "variable.substitute": "true",
     }
 )

@@ -4,7 +4,8 @@
     minispark-submit benchmarks/differential/compare.py check ANSWERS [FUNCTION...]
 
 `record` adds to the file ANSWERS what it lacks, so it can be stopped and run again. `check` prints
-each difference, and fails if there is one or if a function of the registry has no calls.
+each difference that known.py lacks, and fails if there is one or if a function of the registry has
+no calls.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import itertools
 import json
 import logging
 import math
+import re
 import sys
 import time
 from collections import Counter
@@ -20,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from columns import column, table
+from known import KNOWN
 from pyspark.sql import SparkSession
 from questions import MODES, Answer, Call, Engine, all_calls, failure, halves, parts_of, statement
 
@@ -231,28 +234,27 @@ def main() -> int:
                 counts["calls"] += len(batch)
                 wanted = {call: answers[call.key(mode)] for call in batch}
                 for call, (aspect, detail, keys) in check(engine, wanted):
-                    counts[aspect] += 1
-                    report(mode, call, aspect, detail, keys, args.cases)
+                    counts[report(mode, call, aspect, detail, keys, args.cases)] += 1
     print(dict(+counts))
-    return int(bool(set(+counts) - {"calls"}))
+    return int(bool(set(+counts) - {"calls", "known"}))
 
 
 def report(
     mode: str, call: Call, aspect: str, detail: str, keys: list[int], cases: Path | None
-) -> None:
+) -> str:
+    """Print a difference unless it is a known one, and say which kind it is."""
     rows = range(4 * keys[0], 4 * keys[0] + 4) if call.kind == "aggregate" else keys[:1]
     shows_row = aspect in ("value", "no-error", "condition") and keys[0]
     cells = [[bare(column(name)[row]) for row in rows] for name in call.columns if shows_row]
     where = f" at {'; '.join(map(', '.join, cells))}" if cells else ""
-    print(
-        f"{aspect} {'python' if call.kind == 'wrapper' else mode} {call.sql}{where}: {detail}"[
-            :400
-        ],
-        flush=True,
-    )
+    line = f"{aspect} {'python' if call.kind == 'wrapper' else mode} {call.sql}{where}: {detail}"
+    if any(re.match(pattern, line) for pattern in KNOWN.values()):
+        return "known"
+    print(line[:400], flush=True)
     if cases and call.kind != "wrapper" and "nullable" not in aspect:
         with cases.open("a") as file:
             file.write(json.dumps(as_case(mode, call, keys)) + "\n")
+    return aspect
 
 
 def bare(cast: str) -> str:

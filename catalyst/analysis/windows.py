@@ -56,6 +56,7 @@ _RANKING = {
     "percent_rank": "PERCENT_RANK()",
     "cume_dist": "cume_dist()",
     "ntile": None,
+    "counter_diff": None,
 }
 _OFFSETS = {"lag": -1, "lead": 1}
 _ONLY_OVER_WHOLE = {"median", "percentile_cont", "percentile_disc"}

@@ -9,6 +9,8 @@ from ..types import (
     BINARY,
     BOOLEAN,
     BYTE,
+    DOUBLE,
+    FLOAT,
     INT,
     LONG,
     NULL,
@@ -24,6 +26,7 @@ from ..types import (
     VariantType,
     contains,
 )
+from .arrays import with_one_zero
 from .building import call, in_template, null_of
 from .coercion import coerce, expect, orderable, require_ordering
 from .constants import constant_value
@@ -57,6 +60,12 @@ def refuse_distinct(at: Invocation) -> None:
     """For a function that Spark can run with DISTINCT and minispark cannot."""
     if at.distinct:
         raise unsupported(f"DISTINCT in `{at.name}`", at.origin)
+
+
+def _with_one_zero(at: Invocation, value: Expr) -> Expr:
+    if value.type not in (FLOAT, DOUBLE):
+        return value
+    return call(at, "{0} + 0::FLOAT", [value], value.type, operator="one_zero")
 
 
 @function("count", options=DISTINCT)
@@ -156,6 +165,7 @@ def _collect(at: Invocation, value: Expr) -> Expr:
             at, "UNSUPPORTED_INPUT_TYPE", "cannot tell whether maps or variants are equal"
         )
     distinct = at.distinct or at.name == "collect_set"
+    value = _with_one_zero(at, value) if distinct else value
     values = gathered(value, distinct=distinct).changed(follows_input=not distinct)
     if at.ignore_nulls is False:
         values = values.changed(filter=None, type=ArrayType(value.type))
@@ -173,13 +183,17 @@ def _collect_union(at: Invocation, array: Expr) -> Expr:
         )
     sql = "coalesce(list_sort(list_distinct(flatten({0}))), [])"
     return call(
-        at, sql, [gathered(array, distinct=True)], ArrayType(element, False), nullable=False
+        at,
+        sql,
+        [gathered(with_one_zero(at, array), distinct=True)],
+        ArrayType(element, False),
+        nullable=False,
     )
 
 
 def _listagg_text(at: Invocation, args: Sequence[Expr]) -> str:
     separator = args[1].text if args[1:] else "NULL"
-    text = f"listagg({'DISTINCT ' if at.distinct else ''}{args[0].text}, {separator})"
+    text = f"{'listagg' if at.within_group else at.name}({'DISTINCT ' if at.distinct else ''}{args[0].text}, {separator})"
     order = ", ".join(
         f"{key.child.text} {'ASC' if key.ascending else 'DESC'} "
         f"NULLS {'FIRST' if key.nulls_first else 'LAST'}"
@@ -241,7 +255,7 @@ def _mode(at: Invocation, value: Expr | None = None, deterministic: Expr = FALSE
     key = ordered_value(at) if value is None else SortKey(value)
     # Of values that are equally frequent, DuckDB takes the one that it sees first.
     order = (key.changed(child=orderable(key.child)),)
-    return AggregateCall("mode", (key.child,), key.child.type, order=order)
+    return AggregateCall("mode", (_with_one_zero(at, key.child),), key.child.type, order=order)
 
 
 @function("grouping")

@@ -12,6 +12,7 @@ from ..types import (
     AnsiIntervalType,
     ArrayType,
     DatetimeType,
+    DecimalType,
     IntegralType,
     NumericType,
     StructField,
@@ -19,7 +20,7 @@ from ..types import (
 )
 from .aggregates import DISTINCT, gathered
 from .building import call
-from .cast_numbers import saturated
+from .cast_numbers import double_as_decimal, saturated
 from .clocks import EPOCH_DATE, from_micros
 from .coercion import expect
 from .constants import constant_value
@@ -80,6 +81,8 @@ def histogram_numeric(at: Invocation, value: Expr, bins: Expr) -> Expr:
         there, back = "epoch_us({0})", from_micros(f"CAST(trunc({back}) AS BIGINT)", kind)
     elif isinstance(kind, IntegralType):
         back = saturated(f"trunc({back})", kind)
+    elif isinstance(kind, DecimalType):
+        back = double_as_decimal(back, kind)
     elif isinstance(kind, AnsiIntervalType):
         back = f"trunc({back})"
     values = gathered(call(at, there, [value], DOUBLE), distinct=at.distinct)

@@ -18,6 +18,7 @@ from ..types import (
     DatetimeType,
     IntegralType,
     NumericType,
+    TimeType,
 )
 from .aggregates import DISTINCT, count_of, gathered, ordered_value
 from .arrays import make_array
@@ -180,7 +181,7 @@ def _percentile_within_group(at: Invocation, percentage: Expr) -> Expr:
 def _percentile_approx(
     at: Invocation, value: Expr, percentage: Expr, accuracy: Expr = _DEFAULT_ACCURACY
 ) -> Expr:
-    value = expect(at, value, NumericType, DatetimeType, AnsiIntervalType)
+    value = expect(at, value, NumericType, DatetimeType, TimeType, AnsiIntervalType)
     steps = constant_value(expect(at, accuracy, IntegralType), f"The accuracy of `{at.name}`")
     if steps is None:
         raise mismatch(at, "UNEXPECTED_NULL", "needs an accuracy, not NULL")

@@ -96,7 +96,9 @@ def count_into_sketch(at: Invocation, value: Expr, size: Expr = _LOG_SIZE) -> Ex
     is_hll = at.name == "hll_sketch_agg"
     if value.type == BINARY or (isinstance(value.type, ArrayType) and not is_hll):
         raise unsupported(f"`{at.name}` of {value.type.simpleString()}")
-    value = expect(at, value, INT, LONG, STRING, *(() if is_hll else (FLOAT, DOUBLE)))
+    kinds = INT, LONG, STRING, *(() if is_hll else (FLOAT, DOUBLE))
+    if value.type not in kinds:
+        raise unexpected(at, value, *kinds)
     return _sketch_call(at, _counted, [_in_order(value)], BINARY, is_hll, _size(at, size))
 
 

@@ -66,7 +66,7 @@ def _fit(at: Invocation, y: Expr, x: Expr) -> Expr:
     divisors = ("regr_sxx", "regr_syy") if at.name == "corr" else ("regr_sxx",)
     args = [_statistic(at, name, y, x) for name in (at.name, *divisors)]
     varies = " AND ".join(f"{{{n}}} <> 0" for n in range(1, len(args)))
-    return call(at, f"CASE WHEN {varies} THEN {{0}} END", args, DOUBLE)
+    return call(at, f"CASE WHEN {varies} THEN coalesce({{0}}, 'nan'::DOUBLE) END", args, DOUBLE)
 
 
 @function("regr_count", "regr_avgx", "regr_avgy", options=DISTINCT)

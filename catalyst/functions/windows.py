@@ -11,7 +11,7 @@ from .clocks import any_timestamp
 from .coercion import expect
 from .constants import constant_value
 from .nested import mismatch, wrong_type
-from .registry import Invocation, apply, function
+from .registry import Invocation, function
 
 _ONE = Literal(1, INT, text="1")
 _NULL = null_of(NULL)
@@ -65,7 +65,8 @@ def _offset(at: Invocation, value: Expr, offset: Expr = _ONE, default: Expr = _N
 @function("counter_diff")
 def _counter_diff(at: Invocation, value: Expr, start: Expr | None = None) -> Expr:
     """Null in the first row, and where the counter has fallen or has started again."""
-    value = expect(at, value, NumericType)
+    if not isinstance(value.type, NumericType):
+        raise wrong_type(at, value, "a number")
     lag = Invocation("lag", at.context, at.origin, ignore_nulls=True)
     args = [value, _offset(lag, value)]
     negative = fail("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE", "A counter cannot be %s.", "{0}")
@@ -75,9 +76,8 @@ def _counter_diff(at: Invocation, value: Expr, start: Expr | None = None) -> Exp
         args += [counted, _offset(lag, counted)]
         earlier = fail("COUNTER_DIFF_START_TIME_DECREASED", "The start time fell to %s.", "{2}")
         guards += f" WHEN {{2}} < {{3}} THEN {earlier} WHEN {{2}} > {{3}} THEN NULL"
-    kind = apply(at.context, "-", value, value).type
     sql = f"CASE {guards} WHEN {{0}} >= {{1}} THEN {{0}} - {{1}} END"
-    return call(at, sql, args, kind, nullable=True)
+    return call(at, sql, args, value.type, nullable=True)
 
 
 def _nth_value_text(at: Invocation, args: Sequence[Expr]) -> str:
