@@ -80,7 +80,7 @@ class BlockClient:
 
     def _checked(self, pieces: Iterator[bytes], block: BlockId, holder: str) -> Payloads:
         try:
-            yield from decode_chunks(pieces)
+            yield from decode_chunks(map(self._env.counts.input_piece, pieces))
         except (OSError, CorruptDataError):
             self._env.give_up(BlockUnreadable(block, holder))
 

@@ -29,6 +29,7 @@ from .task_messages import (
     BlockFacts,
     BlockGone,
     BlockKept,
+    BlockWritten,
     CopyBlock,
     DiscardBlocks,
     MemoryGranted,
@@ -76,6 +77,7 @@ class BlockManager:
             spec.folder,
             self.memory,
             lambda block: self._send(driver, BlockGone(block, spec.allotment.executor)),
+            lambda block: self._send(driver, BlockWritten(block)),
         )
         self._numbers = itertools.count()
         self._readers: dict[Connection, dict[int, tuple[BinaryIO, int]]] = {}
@@ -157,6 +159,8 @@ class BlockManager:
         checksum = self._store.blocks[facts.block].checksum
         if checksum == facts.checksum:
             self._send(self._driver, facts)
+            if not self._store.is_in_memory(facts.block):
+                self._send(self._driver, BlockWritten(facts.block))
         return BlockKept(checksum)
 
     def _copy(self, sender: Connection, request: CopyBlock, path: str) -> None:

@@ -95,7 +95,7 @@ class Driver(Actor[Message]):
         self, address: str, credential: Credential, folder: str, shares_disk: bool
     ) -> Host:
         """Listen, and return the driver as executors will know it."""
-        settings = self._settings
+        settings, self.credential = self._settings, credential
         address = settings.get(table.DRIVER_HOST) or address
         bound = await self.listener(credential, EmbeddedLog()).bind(
             settings.get(table.DRIVER_BIND_ADDRESS) or address, settings[table.DRIVER_PORT]
@@ -156,10 +156,10 @@ class Driver(Actor[Message]):
         match body:
             case cluster.RegisterHost(host) if host.id not in self.links.hosts:
                 self.links.add(HostLink(host, connection))
-            case tasks.RegisterExecutor(peer, cores, storage_bytes) if (
+            case tasks.RegisterExecutor(peer, cores, memory_bytes, storage_bytes) if (
                 peer.host in self.links.hosts and peer.executor not in self.links.executors
             ):
-                self.links.add(ExecutorLink(peer, connection, storage_bytes))
+                self.links.add(ExecutorLink(peer, connection, memory_bytes, storage_bytes))
                 self.links.tell_host(peer.host, cluster.ExecutorUp(peer.executor))
                 self._feed(events.ExecutorAdded(peer.executor, peer.host, cores))
             case _ if isinstance(body, FileRequest):
@@ -196,6 +196,8 @@ class Driver(Actor[Message]):
                         body.block, link.peer.executor, body.size, body.checksum, body.updates
                     )
                 )
+            case tasks.BlockWritten(block):
+                self._feed(events.BlockOnDisk(block, link.peer.executor))
             case tasks.BlockGone(block, holder):
                 self._feed(events.BlockEvicted(block, holder))
             case tasks.AtBarrier(task_id, text):
@@ -208,7 +210,7 @@ class Driver(Actor[Message]):
                 self.links.remove(executor)
             if not link.draining:
                 job_log.warning("Lost worker %s: %s.", link.host.address, reason)
-            self._feed(events.HostLost(link.host.id))
+            self._feed(events.HostLost(link.host.id, reason))
         else:
             # It may only be frozen, or cut off.
             self.links.tell_host(link.peer.host, cluster.KillExecutor(link.peer.executor))

@@ -22,6 +22,7 @@ class HostLink:
 class ExecutorLink:
     peer: Peer
     connection: Connection
+    memory_bytes: int
     storage_bytes: int
     # The attempt of each stage whose code the executor has.
     stages: dict[int, int] = field(default_factory=dict)

@@ -49,6 +49,7 @@ class DriverThread:
         self.updates: deque[bytes] = deque()
         self.observers: list[Observer] = []
         self.settings = settings
+        self.local = local
         self._manager = manager
         self._scratch = ScratchFolder(settings[table.LOCAL_DIR])
         self.folder = self._scratch.path

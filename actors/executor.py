@@ -225,8 +225,9 @@ class Executor(Actor[_Message]):
         match body:
             case TemplateReady():
                 storage_bytes = self._blocks.memory.storage_limit()
+                given = self._spec.allotment
                 self._driver.send(
-                    RegisterExecutor(self._peer, self._spec.allotment.cores, storage_bytes)
+                    RegisterExecutor(self._peer, given.cores, given.memory, storage_bytes)
                 )
                 self.every(self._settings.heartbeat_s, _Timer.HEARTBEAT)
             case SlotForked(number, pid):

@@ -1,6 +1,7 @@
 """Turns an exception in a task into a report of the user's own frames."""
 
 import contextlib
+import linecache
 import traceback
 from types import FrameType
 
@@ -23,6 +24,12 @@ def _module_of(frame: FrameType) -> str:
 def is_engine_frame(frame: FrameType) -> bool:
     """Whether a frame runs minispark's own code."""
     return _module_of(frame).startswith("minispark.")
+
+
+def source_line(site: str) -> str:
+    """The text of the line that a site such as `map at /jobs/count.py:14` names, if it is known."""
+    path, _, line = site.partition(" at ")[2].rpartition(":")
+    return linecache.getline(path, int(line)).strip() if line.isdigit() else ""
 
 
 def blame(error: BaseException, site: str) -> None:

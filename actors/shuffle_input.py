@@ -42,12 +42,12 @@ class ShuffleInput:
     def _payloads(
         self, entries: Sequence[tuple[int, Segments]]
     ) -> Iterator[tuple[int, bytes | memoryview]]:
-        readers = self._readers(entries)
+        readers, counted = self._readers(entries), self._env.counts.shuffled_piece
         for position, (partition, _) in enumerate(entries):
             host, used = self._hosts[partition], 0
             try:
                 try:
-                    for payload in decode_chunks(next(readers[host])):
+                    for payload in decode_chunks(map(counted, next(readers[host]))):
                         yield payload
                         used += 1
                 except CorruptDataError:

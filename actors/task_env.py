@@ -17,6 +17,7 @@ from ..storage.shuffle_files import SegmentWriter, shuffle_folder
 from ..storage.sizes import batched
 from ..storage.spill import Workspace
 from .cluster_messages import ExecutorSpec
+from .task_counts import TaskCounts
 from .task_messages import AtBarrier, BarrierOpen, RunTask, StageCode
 
 
@@ -42,6 +43,7 @@ class TaskEnv:
         self.files = files
         self.workspace = workspace
         self.broadcasts = broadcasts
+        self.counts = TaskCounts()
         self.lost_input: FetchFailed | BlockUnreadable | Failed | None = None
         self._cleanups: list[Callable[[], object]] = [workspace.clear]
 

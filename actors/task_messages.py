@@ -18,6 +18,7 @@ class Peer:
 class RegisterExecutor:
     peer: Peer
     cores: int
+    memory_bytes: int
     storage_bytes: int
 
 
@@ -148,6 +149,13 @@ class BlockData:
     handle: int | None
     size: int = 0
     data: bytes = b""
+
+
+@message
+class BlockWritten:
+    """From the holder: a block that it has reported is on its disk, and not in memory."""
+
+    block: BlockId
 
 
 @message

@@ -120,7 +120,7 @@ class SparkContext:
             SparkContext._active_spark_context = self
         atexit.register(self.stop)
         try:
-            self._status = StatusTracker(self._session.driver)
+            self._status = StatusTracker(self._session)
             self._conf.set("spark.app.id", self.applicationId)
             self._conf.set("spark.app.startTime", str(self.startTime))
             self._conf.set("spark.executor.id", "driver").set("spark.submit.deployMode", "client")
@@ -176,8 +176,8 @@ class SparkContext:
 
     @property
     def uiWebUrl(self) -> str | None:
-        """None: there is no web UI."""
-        return None
+        """The link to the web UI, with its token, or None if there is no UI."""
+        return self._session.monitor.url
 
     @property
     def resources(self) -> dict[str, Any]:
@@ -204,9 +204,9 @@ class SparkContext:
 
     def sparkUser(self) -> str:
         """The user who runs the driver."""
-        import getpass
+        from ..ui.environment import user_name
 
-        return os.environ.get("SPARK_USER") or getpass.getuser()
+        return user_name()
 
     @classmethod
     def setSystemProperty(cls, key: str, value: str) -> None:

@@ -68,6 +68,8 @@ class RDD(Generic[T_co]):
         self._barrier = False
         self._profile: ResourceProfile | None = None
         self._frozen = source if isinstance(source, Dataset) else None
+        if self._frozen and not self._frozen.rdds:
+            self._frozen.rdds = ((self._id, self._frozen.site),)
         self._link = (source, step) if isinstance(source, RDD) and step else None
         self._count: int | Callable[[], int] = (
             source.count if isinstance(source, Dataset) else source._count
@@ -79,14 +81,15 @@ class RDD(Generic[T_co]):
 
     def _freeze(self) -> Dataset:
         if self._frozen is None:
-            steps, barrier = [], False
+            steps, rdds, barrier = [], [], False
             rdd: RDD[Any] = self
             while (link := rdd._link) and (rdd is self or not rdd._is_materialized()):
                 barrier |= rdd._barrier
+                rdds.append((rdd._id, link[1][2]))
                 rdd, step = link
                 steps.append(step)
             dataset = self.ctx._session.pipeline(rdd._dataset, steps[::-1], self._id)
-            dataset.barrier = barrier
+            dataset.barrier, dataset.rdds = barrier, rdds[::-1]
             with self.ctx._freezing:  # Two threads must not end up with two datasets.
                 self._frozen = self._frozen or dataset
         return self._frozen
@@ -123,9 +126,10 @@ class RDD(Generic[T_co]):
     def _shuffle(self, write: object) -> Shuffle:
         return self.ctx._session.shuffle(self._then(OPERATOR, write)._dataset)
 
-    def _shuffled(self, write: object, reducers: int) -> RDD[Any]:
+    def _shuffled(self, write: object, reducers: int, *, paired: bool = True) -> RDD[Any]:
         shuffle = self._shuffle(write)
-        return self._derive(ShuffledBatches(shuffle.id, reducers), reducers, shuffles=[shuffle])
+        recipe = ShuffledBatches(shuffle.id, reducers, paired)
+        return self._derive(recipe, reducers, shuffles=[shuffle])
 
     def _gather(
         self, function: Callable[[Iterator[Any]], Iterable[U]], *, side_effects: bool = False
@@ -172,8 +176,7 @@ class RDD(Generic[T_co]):
 
     def setName(self: RDD[T], name: str) -> RDD[T]:
         """Name the RDD."""
-        self._freeze()
-        self._name = name
+        self._name = self._dataset.name = name
         return self
 
     def getNumPartitions(self) -> int:

@@ -1,20 +1,11 @@
-"""The progress of jobs and stages, kept from the scheduler's events."""
+"""The progress of jobs and stages, as the model behind the UI has it."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
-
-from ..scheduler import commands, events
-from ..scheduler.outcomes import Failed
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from ..actors.driver import Driver
-    from ..actors.driver_thread import DriverThread
-
-T = TypeVar("T")
-
-GROUP_PROPERTY = "spark.jobGroup.id"
-# Older jobs and stages are forgotten.
-RETAINED = 1000
+    from ..ui.model import Application
+    from .engine.session import Session
 
 
 class SparkJobInfo(NamedTuple):
@@ -44,125 +35,61 @@ class SparkExecutorInfo(NamedTuple):
     totalOffHeapStorageMemory: int
 
 
-@dataclass
-class _Job:
-    group: str | None
-    stages: dict[int, None] = field(default_factory=dict)
-    status: str = "RUNNING"
-
-
-@dataclass
-class _Stage:
-    name: str
-    tasks: int
-    attempt: int = 0
-    completed: int = 0
-    failed: int = 0
-
-
 class StatusTracker:
-    """Made by `SparkContext.statusTracker`."""
+    """Made by `SparkContext.statusTracker`. It remembers as much as `spark.ui.retained*` say."""
 
-    def __init__(self, driver: "DriverThread") -> None:
-        self._driver = driver
-        self._jobs: dict[int, _Job] = {}
-        self._stages: dict[int, _Stage] = {}
-        driver.observers.append(self._observe)
+    def __init__(self, session: "Session") -> None:
+        self._session = session
 
     def getJobIdsForGroup(self, jobGroup: str | None = None) -> list[int]:
         """The known jobs of a group, newest first; without a group, those that have none."""
-        return self._driver.ask(
-            lambda _: [i for i, job in reversed(self._jobs.items()) if job.group == jobGroup]
-        )
+        with self._reading() as app:
+            return [job.id for job in reversed(app.jobs.values()) if job.group == jobGroup]
 
     def getActiveJobsIds(self) -> list[int]:
         """The jobs that are running."""
-        return self._driver.ask(lambda driver: sorted(driver.scheduler.stages.of_job))
+        with self._reading() as app:
+            return sorted(job.id for job in app.jobs.values() if job.status == "RUNNING")
 
     def getActiveStageIds(self) -> list[int]:
         """The stages that are running, not waiting for another."""
-        return self._driver.ask(
-            lambda driver: sorted(
-                i for i, stage in driver.scheduler.stages.active.items() if not stage.waiting_for
-            )
-        )
+        with self._reading() as app:
+            return sorted(stage.id for stage in app.stages.values() if stage.status == "ACTIVE")
 
     def getJobInfo(self, jobId: int) -> SparkJobInfo | None:
-        """A job's status and the stages that it has started, or None if it is not known."""
-
-        def describe(_: "Driver") -> SparkJobInfo | None:
-            job = self._jobs.get(jobId)
-            return SparkJobInfo(jobId, list(job.stages), job.status) if job else None
-
-        return self._driver.ask(describe)
+        """A job's status and its stages, skipped ones included, or None if it is not known."""
+        with self._reading() as app:
+            job = app.jobs.get(jobId)
+            return SparkJobInfo(jobId, list(job.stage_ids), job.status) if job else None
 
     def getStageInfo(self, stageId: int) -> SparkStageInfo | None:
         """The task counts of a stage, or None if it is not known."""
-
-        def describe(driver: "Driver") -> SparkStageInfo | None:
-            stage = self._stages.get(stageId)
+        with self._reading() as app:
+            stage = app.stages.get(stageId)
             if stage is None:
                 return None
-            active = sum(
-                task.tasks.stage == stageId for task in driver.scheduler.tasks.running.values()
-            )
-            return SparkStageInfo(
-                stageId,
-                stage.attempt,
-                stage.name,
-                stage.tasks,
-                active,
-                stage.completed,
-                stage.failed,
-            )
-
-        return self._driver.ask(describe)
+            attempt = stage.attempts[-1].number if stage.attempts else 0
+            counts = len(stage.tasks.running), stage.succeeded, stage.failed
+            return SparkStageInfo(stageId, attempt, stage.name, stage.task_count, *counts)
 
     def getExecutorInfos(self) -> list[SparkExecutorInfo]:
         """Each executor's address, its running tasks and the size of its cached blocks."""
-
-        def describe(driver: "Driver") -> list[SparkExecutorInfo]:
-            infos = []
-            for executor_id, link in driver.links.executors.items():
-                running = len(driver.scheduler.tasks.executors[executor_id].running)
-                cached = sum(driver.scheduler.blocks.held_by(executor_id).values())
-                address = link.peer.address
-                infos.append(
-                    SparkExecutorInfo(
-                        address.host,
-                        address.port,
-                        cached,
-                        running,
-                        cached,
-                        0,
-                        link.storage_bytes,
-                        0,
+        infos = []
+        with self._reading() as app:
+            for executor in app.executors.values():
+                if executor.ended is None:
+                    host, _, port = executor.address.rpartition(":")
+                    in_memory = app.cached_bytes(executor.id, on_disk=False)
+                    cached = in_memory + app.cached_bytes(executor.id, on_disk=True)
+                    memory = in_memory, 0, executor.storage_bytes, 0
+                    infos.append(
+                        SparkExecutorInfo(
+                            host.strip("[]"), int(port), cached, executor.running, *memory
+                        )
                     )
-                )
-            return infos
+        return infos
 
-        return self._driver.ask(describe)
-
-    def _observe(self, news: events.Event | commands.Command) -> None:
-        if isinstance(news, commands.TaskFinished):
-            if stage := self._stages.get(news.stage):
-                stage.completed += news.accepted
-                stage.failed += isinstance(news.outcome, Failed)
-        elif isinstance(news, events.JobSubmitted):
-            _retain(self._jobs, news.job.id, _Job(news.job.properties.get(GROUP_PROPERTY)))
-        elif isinstance(news, commands.StageStarted):
-            if news.stage not in self._stages:
-                _retain(self._stages, news.stage, _Stage(news.task.site, news.task_count))
-            self._stages[news.stage].attempt = news.attempt
-            if job := self._jobs.get(news.job.id):
-                job.stages[news.stage] = None
-        elif isinstance(news, commands.JobSucceeded | commands.JobFailed) and (
-            job := self._jobs.get(news.job.id)
-        ):
-            job.status = "SUCCEEDED" if isinstance(news, commands.JobSucceeded) else "FAILED"
-
-
-def _retain(known: dict[int, T], key: int, value: T) -> None:
-    known[key] = value
-    if len(known) > RETAINED:
-        del known[next(iter(known))]
+    def _reading(self) -> "AbstractContextManager[Application]":
+        # What this thread has told the driver, such as an `unpersist`, must show.
+        self._session.driver.ask(lambda _: None)
+        return self._session.monitor.reading()

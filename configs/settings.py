@@ -1,7 +1,7 @@
 """Checked, typed access to an application's settings."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from ..errors import IllegalArgumentException
@@ -16,6 +16,16 @@ _SECRET_NAME = re.compile(
 )
 # In a URL, as a parameter or before the host.
 _SECRET_INSIDE = re.compile(r"(password|pwd|secret|token)=|://[^/@:]*:[^/@]+@", re.IGNORECASE)
+# In code, SQL or a message: what follows a secret's name, or stands before a URL's host.
+_SECRET_IN_TEXT = (
+    r"""(?i)((?:secret|password|passwd|pwd|token|(?:access|account|api|encryption)[._-]?key)"""
+    r"""[\w.]{0,40})(?:(['"`]?\s{0,9}[=:,]\s{0,9}[bfr]?|['"`]?\s{1,9})"""
+    r"""(?:'(?:\\.|''|[^'\\\n])*'?|"(?:\\.|[^"\\\n])*"?)|(=)[^\s&;'"),]+)"""
+    r"""|(://[^/@:\s]{0,200}:)[^/@\s]{1,500}(?=@)"""
+)
+_REDACTED = "*********(redacted)"
+# A shorter value would be found inside ordinary words and numbers.
+_MIN_SECRET_CHARACTERS = 6
 
 
 class Settings:
@@ -106,4 +116,19 @@ def parse_value(setting: Setting[T], text: str) -> T:
 def redact(name: str, value: str) -> str:
     """The value as it may be shown: hidden if its name or a part of it suggests a secret."""
     is_secret = _SECRET_NAME.search(name) or _SECRET_INSIDE.search(value)
-    return "*********(redacted)" if is_secret else value
+    return _REDACTED if is_secret else value
+
+
+def secrets_among(settings: Mapping[str, str]) -> list[str]:
+    """The values that `redact` hides, for `redact_text`."""
+    hidden = [value for name, value in settings.items() if redact(name, value) != value]
+    return sorted(
+        (value for value in hidden if len(value) >= _MIN_SECRET_CHARACTERS), key=len, reverse=True
+    )
+
+
+def redact_text(text: str, secrets: Iterable[str] = ()) -> str:
+    """Code, SQL or a message, less some known secrets and whatever is labelled as one."""
+    for secret in secrets:
+        text = text.replace(secret, _REDACTED)
+    return re.sub(_SECRET_IN_TEXT, rf"\1\2\3\4{_REDACTED}", text)

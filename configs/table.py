@@ -153,6 +153,35 @@ FETCH_RETRIES = Setting("spark.shuffle.io.maxRetries", integer(0), "3",
 FETCH_RETRY_WAIT = Setting("spark.shuffle.io.retryWait", duration(), "100ms",
     "Time between those tries.")
 
+UI_ENABLED = Setting("spark.ui.enabled", boolean, "true",
+    "Serves the application's web UI, at `sc.uiWebUrl`.")
+UI_HOST = Setting("spark.ui.host", str, "127.0.0.1",
+    "The address that the UI listens on. Any but loopback needs `spark.ui.certificate`.")
+UI_CERTIFICATE = Setting("spark.ui.certificate", str, None,
+    "A PEM file with a certificate and its key. With it, the UI speaks HTTPS.")
+UI_PORT = Setting("spark.ui.port", integer(0, 65535), "4040",
+    "The first port that the UI tries; 0 takes a free one. Unset, any free one is the last resort.")
+PORT_MAX_RETRIES = Setting("spark.port.maxRetries", integer(0), "16",
+    "How many of the following ports it tries if that one is taken.")
+CONSOLE_PROGRESS = Setting("spark.ui.showConsoleProgress", boolean, "true",
+    "Draws a bar for each running stage, if standard error is a terminal.")
+RETAINED_JOBS = Setting("spark.ui.retainedJobs", integer(0), "1000",
+    "Jobs that the UI and the status tracker remember.")
+RETAINED_STAGES = Setting("spark.ui.retainedStages", integer(0), "1000",
+    "Stages that they remember.")
+RETAINED_TASKS = Setting("spark.ui.retainedTasks", integer(0), "100000",
+    "Task attempts that the UI remembers of one stage. Of all stages, it is five times as many.")
+RETAINED_DEAD_EXECUTORS = Setting("spark.ui.retainedDeadExecutors", integer(0), "100",
+    "Executors that it remembers after they have gone.")
+RETAINED_EXECUTIONS = Setting("spark.sql.ui.retainedExecutions", integer(0), "1000",
+    "SQL executions that it remembers. It is read when the application starts.")
+EVENT_LOG_ENABLED = Setting("spark.eventLog.enabled", boolean, "false",
+    "Writes all that the UI shows to a file, for `minispark-history`.")
+EVENT_LOG_DIR = Setting("spark.eventLog.dir", str, "~/.minispark/events",
+    "The folder for those files. It is made if it is missing.")
+EVENT_LOG_COMPRESS = Setting("spark.eventLog.compress", boolean, "true",
+    "Compresses them with gzip.")
+
 VALIDATE_OUTPUT = Setting("spark.hadoop.validateOutputSpecs", boolean, "true",
     "Refuses to save into a folder that exists. When false, part files there are replaced.")
 RECURSIVE_INPUT = Setting("spark.hadoop.mapreduce.input.fileinputformat.input.dir.recursive",
@@ -180,14 +209,13 @@ WITHOUT_EFFECT = frozenset(
         "spark.authenticate",
         "spark.authenticate.secret",
         "spark.checkpoint.compress",
+        "spark.driver.appUIAddress",
         "spark.driver.extraClassPath",
         "spark.driver.extraJavaOptions",
         "spark.driver.extraLibraryPath",
         "spark.driver.memoryOverhead",
         "spark.dynamicAllocation.shuffleTracking.enabled",
         "spark.dynamicAllocation.sustainedSchedulerBacklogTimeout",
-        "spark.eventLog.dir",
-        "spark.eventLog.enabled",
         "spark.executor.extraClassPath",
         "spark.executor.extraJavaOptions",
         "spark.executor.id",
@@ -212,8 +240,5 @@ WITHOUT_EFFECT = frozenset(
         "spark.shuffle.compress",
         "spark.shuffle.service.enabled",
         "spark.speculation.interval",
-        "spark.ui.enabled",
-        "spark.ui.port",
-        "spark.ui.showConsoleProgress",
     }
 )

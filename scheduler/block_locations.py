@@ -52,6 +52,11 @@ class BlockLocations:
         """An executor's blocks, in memory and on disk, with their sizes."""
         return self._held.get(executor, {})
 
+    def holds(self, executor: str, cache_id: int, partition: int) -> bool:
+        """Whether an executor has the current version of a partition."""
+        state = self._caches.get(cache_id)
+        return state is not None and executor in state.holders.get(partition, ())
+
     def read_by(
         self, root: Dataset, partition: int, generations: Mapping[int, int]
     ) -> dict[BlockId, list[str]]:

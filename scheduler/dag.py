@@ -93,6 +93,8 @@ class DAGScheduler:
             case events.BlockStored():
                 if event.executor in self.tasks.executors:
                     self.blocks.add(event)
+            case events.BlockOnDisk():
+                pass
             case events.BlockEvicted(block, executor):
                 self.blocks.remove(block, executor)
                 self.stages.recover_barriers()

@@ -36,6 +36,7 @@ class HostLost(NamedTuple):
     """A worker is gone, with its executors and its shuffle files."""
 
     host: str
+    reason: str = ""
 
 
 class HostDraining(NamedTuple):
@@ -68,6 +69,13 @@ class BlockStored(NamedTuple):
     checksum: int
     # What computing the block added to accumulators.
     updates: bytes = b""
+
+
+class BlockOnDisk(NamedTuple):
+    """A stored block is not in memory. It is read in the same way, so only observers care."""
+
+    block: BlockId
+    executor: str
 
 
 class BlockEvicted(NamedTuple):
@@ -104,6 +112,7 @@ Event = (
     | TaskEnded
     | BarrierReached
     | BlockStored
+    | BlockOnDisk
     | BlockEvicted
     | CacheReleased
     | ShuffleReleased

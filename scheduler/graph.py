@@ -7,12 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+# Keys of `Job.properties`.
+GROUP_PROPERTY = "spark.jobGroup.id"
+DESCRIPTION_PROPERTY = "spark.job.description"
+TAGS_PROPERTY = "spark.job.tags"
+SQL_PROPERTY = "spark.sql.execution.id"
+
 
 class Cache(Protocol):
     """One request to keep a dataset's partitions."""
 
     @property
     def id(self) -> int: ...
+
+    @property
+    def level(self) -> object:
+        """Where they are kept. Only its text is used, by the UI."""
 
 
 class Dataset(Protocol):
@@ -42,6 +52,14 @@ class Dataset(Protocol):
     @property
     def min_cores(self) -> int:
         """Cores that a task must have to compute this dataset; 0 leaves it to the stage."""
+
+    @property
+    def rdds(self) -> Sequence[tuple[int, str]]:
+        """For the UI: the id and the call site of each RDD that it computes, its own last."""
+
+    @property
+    def name(self) -> str | None:
+        """For the UI: what the user calls it."""
 
     def reads(self, partition: int) -> Iterable[tuple["Dataset", int]]:
         """The partitions of the parents that one partition is computed from."""
@@ -85,6 +103,8 @@ class Job:
     properties: Mapping[str, str] = field(default_factory=dict)
     # What a finished partition did to the outside world cannot be taken back.
     has_side_effects: bool = False
+    # The place in the user's script that started it.
+    site: str = ""
 
 
 def pipelined(root: Dataset, stop: Callable[[Dataset], bool] | None = None) -> Iterator[Dataset]:

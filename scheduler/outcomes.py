@@ -17,6 +17,11 @@ class Succeeded:
     fingerprint: int = 0
     updates: bytes = b""
     spilled_bytes: int = 0
+    # The rows and bytes of input, the rows and bytes read from shuffles, and the rows written to
+    # one. Empty if all are 0.
+    traffic: tuple[int, ...] = ()
+    # Each is a SQL execution, one of its counters, a partition, and the rows counted there.
+    counted: tuple[tuple[int, int, int, int], ...] = ()
 
 
 @message

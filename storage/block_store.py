@@ -26,10 +26,17 @@ class BlockStore:
     A reader keeps the bytes or the open file, and finishes even if the block is dropped.
     """
 
-    def __init__(self, folder: str, memory: MemoryManager, lost: Callable[[BlockId], None]) -> None:
+    def __init__(
+        self,
+        folder: str,
+        memory: MemoryManager,
+        lost: Callable[[BlockId], None],
+        moved_to_disk: Callable[[BlockId], None],
+    ) -> None:
         self._folder = folder
         self._memory = memory
         self._lost = lost
+        self._moved_to_disk = moved_to_disk
         self.blocks: dict[BlockId, Block] = {}
         # Least recently used first.
         self._in_memory: OrderedDict[BlockId, bytes] = OrderedDict()
@@ -51,6 +58,10 @@ class BlockStore:
             return False  # A block that is not stored is computed again when it is needed.
         self.blocks[block_id] = block
         return True
+
+    def is_in_memory(self, block_id: BlockId) -> bool:
+        """Whether a block is here, and not on disk."""
+        return block_id in self._in_memory
 
     def open(self, block_id: BlockId) -> BinaryIO | None:
         """A reader of a block's bytes, or None if it is not here."""
@@ -102,6 +113,7 @@ class BlockStore:
             with contextlib.suppress(OSError):
                 with open(self._path(block_id), "wb") as file:
                     file.write(data)
+                self._moved_to_disk(block_id)
                 return
         self.drop(block_id)
         self._lost(block_id)

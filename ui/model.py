@@ -9,6 +9,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
+from .records import PlanNode as PlanNode
+from .records import Progress as Progress
+from .records import Rdd as Rdd
 from .task_table import Metrics, TaskTable
 
 # These are the words of Spark's JSON.
@@ -16,23 +19,6 @@ JobStatus = Literal["RUNNING", "SUCCEEDED", "FAILED"]
 StageStatus = Literal["PENDING", "ACTIVE", "COMPLETE", "FAILED", "SKIPPED"]
 
 RETAINED_PROGRESS = 100
-
-
-class Rdd(NamedTuple):
-    """A node in the graph of a stage."""
-
-    id: int
-    # Such as `map at /jobs/count.py:14`.
-    site: str
-    partitions: int
-    # RDDs of the same stage.
-    parents: tuple[int, ...] = ()
-    # The stages whose shuffle output it reads.
-    reads_stages: tuple[int, ...] = ()
-    # A key of `Application.cached`, if it is persisted.
-    cache_id: int | None = None
-    # False if the stage found all of it, or of an RDD made from it, in a cache.
-    computed: bool = True
 
 
 @dataclass
@@ -168,16 +154,6 @@ class Executor:
     metrics: Metrics = field(default_factory=Metrics)
 
 
-class PlanNode(NamedTuple):
-    """An operator of a physical plan. Its children give it rows; one may feed several."""
-
-    id: int
-    # Such as `HashAggregate`, and the rest of its line in `explain`.
-    name: str
-    detail: str
-    children: tuple[int, ...]
-
-
 @dataclass
 class SqlExecution:
     id: int
@@ -195,20 +171,6 @@ class SqlExecution:
     plan: tuple[PlanNode, ...] = ()
     # By the id of a node, the rows that it gave. Nodes that were not counted are absent.
     rows: dict[int, int] = field(default_factory=dict)
-
-
-class Progress(NamedTuple):
-    """One batch of a streaming query."""
-
-    batch_id: int
-    started: float
-    duration: float
-    input_rows: int
-    output_rows: int | None = None
-    state_rows: int = 0
-    state_bytes: int = 0
-    late_rows: int = 0
-    watermark: float | None = None
 
 
 @dataclass

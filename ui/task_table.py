@@ -3,9 +3,11 @@
 import enum
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
+from itertools import compress
 from operator import add
 from typing import NamedTuple
+
+from . import records
 
 QUANTILES = (0.0, 0.25, 0.5, 0.75, 0.95, 1.0)
 
@@ -28,13 +30,13 @@ class Metrics(NamedTuple):
 
 
 class TaskStatus(enum.IntEnum):
-    """The names are those of Spark's JSON, and the numbers are in event logs."""
+    """The names are those of Spark's JSON."""
 
     RUNNING = 0
-    SUCCESS = 1
-    FAILED = 2
-    # It was cancelled, its executor went, or another attempt finished first.
-    KILLED = 3
+    SUCCESS = records.SUCCESS
+    FAILED = records.FAILED
+    # It was cancelled, or another attempt finished first.
+    KILLED = records.KILLED
 
 
 class Task(NamedTuple):
@@ -156,8 +158,8 @@ class TaskTable:
 
     def end(
         self, task_id: int, status: int, time_us: int, metrics: Sequence[int], error: str
-    ) -> tuple[int, str, float]:
-        """End a running attempt. Returns its partition, its executor and its duration."""
+    ) -> tuple[int, str, int, float]:
+        """End a running attempt. Returns its `partition`, `executor`, `recomputes`, `duration`."""
         row = self.running.pop(task_id)
         row[5], duration_us = status, max(time_us - row[7], 0)
         row.append(duration_us)
@@ -165,7 +167,7 @@ class TaskTable:
         self._cells.fromlist(row)
         if error:
             self._errors[task_id] = error
-        return row[1], self.executors[row[4]], duration_us / _MICROSECONDS
+        return row[1], self.executors[row[4]], row[6], duration_us / _MICROSECONDS
 
     def shrink(self, size: int) -> None:
         """Keep `size` of the attempts that have ended: the newest, and failures before others."""
@@ -173,11 +175,11 @@ class TaskTable:
         by_worth = sorted(range(self.ended), key=lambda at: statuses[at] == TaskStatus.FAILED)
         kept = sorted(by_worth[max(len(by_worth) - size, 0) :])
         self.dropped += self.ended - len(kept)
-        self._cells = array("q", chain.from_iterable(map(self._row, kept)))
+        self._cells = array("q", b"".join([self._row(position).tobytes() for position in kept]))
         ids = self._cells[::_WIDTH]
         self._errors = {each: self._errors[each] for each in ids if each in self._errors}
 
-    def _row(self, position: int) -> Sequence[int]:
+    def _row(self, position: int) -> "array[int]":
         return self._cells[position * _WIDTH : (position + 1) * _WIDTH]
 
     def _task(self, row: Sequence[int]) -> Task:

@@ -74,6 +74,8 @@ class Dataset:
         self.cache: Cache | None = None
         self.barrier = False
         self.min_cores = 0
+        self.rdds: Sequence[tuple[int, str]] = ()
+        self.name: str | None = None
 
     @property
     def partition_count(self) -> int:

@@ -90,8 +90,9 @@ class Evaluation:
         block = self._block(node, partition)
         if block is None:
             return self._compute(node, partition)
-        payloads = self._blocks.read(block) or self._compute_block(node, block)
-        return chain.from_iterable(load_batches(payloads))
+        if payloads := self._blocks.read(block):
+            return chain.from_iterable(map(self.env.counts.input_batch, load_batches(payloads)))
+        return chain.from_iterable(load_batches(self._compute_block(node, block)))
 
     def _compute(self, node: Node, partition: int) -> Iterator[Any]:
         def inputs(parent: int, index: int) -> Iterator[Any]:

@@ -34,7 +34,9 @@ _IMMUTABLE = (int, float, bool, str, bytes, complex, type(None))
 class _Buckets:
     """One buffer for each reducer. Each flush adds a segment for each."""
 
-    def __init__(self, count: int, evaluation: Evaluation) -> None:
+    def __init__(self, count: int, evaluation: Evaluation, *, paired: bool = True) -> None:
+        self._items_per_row = 2 if paired else 1
+        self._counts = evaluation.env.counts
         self.buffers: list[list[Any]] = [[] for _ in range(count)]
         self.segments = SegmentWriter(evaluation.workspace)
         self._workspace = evaluation.workspace
@@ -54,6 +56,7 @@ class _Buckets:
 
     def _flush(self, size: int) -> None:
         if items := sum(map(len, self.buffers)):
+            self._counts.shuffle_write_rows += items // self._items_per_row
             step = 2 * max(items * BATCH_BYTES // (2 * size), 1)
             for buffer in self.buffers:
                 self.segments.add_segment(buffer[i : i + step] for i in range(0, len(buffer), step))
@@ -122,7 +125,7 @@ def write_dealt(
     count: int, index: int, rows: Iterator[Any], evaluation: Evaluation
 ) -> list[SegmentWriter]:
     """The map side of `repartition`: rows are dealt in turn, from a start fixed by `index`."""
-    buckets = _Buckets(count, evaluation)
+    buckets = _Buckets(count, evaluation, paired=False)
     start = hash((index, zlib.crc32(index.to_bytes(8)))) % count
     turns = cycle(buckets.buffers[start:] + buckets.buffers[:start])
 
@@ -137,13 +140,16 @@ def write_dealt(
 class ShuffledBatches(Recipe):
     """The reduce side. Its rows are the lists that the map side wrote."""
 
-    def __init__(self, shuffle_id: int, reducers: int) -> None:
+    def __init__(self, shuffle_id: int, reducers: int, paired: bool) -> None:
         self._shuffle_id = shuffle_id
+        self._paired = paired
         self._reducers = reducers
 
     def compute(self, partition: int, inputs: Inputs, evaluation: Evaluation) -> Iterable[Any]:
-        return ShuffleInput(evaluation.env, self._shuffle_id).read_all(
-            (partition, None, self._reducers)
+        env = evaluation.env
+        batches = ShuffleInput(env, self._shuffle_id).read_all((partition, None, self._reducers))
+        return map(
+            env.counts.shuffled_pairs if self._paired else env.counts.shuffled_batch, batches
         )
 
 

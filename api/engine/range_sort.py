@@ -59,6 +59,7 @@ def write_runs(
         for run, size, _last in sorted_runs(batched(_as_tuples(rows)), order, memory):
             if not run:
                 continue
+            evaluation.env.counts.shuffle_write_rows += len(run)
             stride = math.ceil(len(run) / samples)
             chosen = run[min(stride // 2, len(run) - 1) :: stride]
             sample += zip(map(order.key, chosen), repeat(len(run) / len(chosen)))
@@ -128,9 +129,8 @@ class SortedRange(Recipe):
         batches = _batches_of_rank(
             ShuffleInput(evaluation.env, self._shuffle_id), ranges.bounds, rank, key
         )
-        return sort_rows(
-            chain.from_iterable(batches), key, not ranges.ascending, evaluation.workspace
-        )
+        rows = chain.from_iterable(map(evaluation.env.counts.shuffled_batch, batches))
+        return sort_rows(rows, key, not ranges.ascending, evaluation.workspace)
 
 
 def _batches_of_rank(

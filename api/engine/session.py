@@ -21,6 +21,7 @@ from ...scheduler.commands import JobFailed, JobSucceeded
 from ...scheduler.graph import Job
 from ...storage import store_settings
 from ...storage.batches import BatchWriter, wrap_pickle
+from ...ui.monitor import Monitor
 from ..accumulators import merge_updates
 from ..broadcast import Broadcast
 from ..files.shipping import Shipper
@@ -32,6 +33,7 @@ from .driver_files import DriverFile, ParcelWriter
 from .job_errors import job_error
 from .profiles import Profiles
 from .recipes import Collection, Pipeline
+from .sites import call_site
 from .steps import Step
 from .tasks import StageTask
 
@@ -48,7 +50,13 @@ class Session:
     def __init__(self, settings: Settings, name: str) -> None:
         self.settings = settings
         store_settings.start_application(settings.values)
-        self.driver = self.launch(settings, name, tuple(SLOT_SETUP))
+        with contextlib.ExitStack() as undo:
+            self.monitor = Monitor(settings)
+            undo.callback(self.monitor.stop)
+            self.driver = self.launch(self.monitor.with_ui_address(), name, tuple(SLOT_SETUP))
+            undo.callback(self.driver.stop)
+            self.monitor.watch(self.driver, name)
+            undo.pop_all()
         self.shipper = Shipper(self.driver.folder)
         self.checkpoints = Checkpoints(self)
         self.profiles = Profiles(self.driver.updates) if settings[table.PROFILE] else None
@@ -62,6 +70,7 @@ class Session:
         """End the application."""
         self.stopped = True
         self.driver.stop()
+        self.monitor.stop()
         self.shipper.forget()
 
     def check_running(self) -> None:
@@ -141,6 +150,7 @@ class Session:
             partitions,
             dict(self.properties),
             side_effects,
+            call_site(),
         )
 
     def start(self, job: Job, *, checkpoint: bool = True) -> "tuple[Job, Future[JobEnd]]":
@@ -152,7 +162,8 @@ class Session:
 
     def wait(self, job: Job, future: "Future[JobEnd]", *, checkpoint: bool = True) -> JobSucceeded:
         """Wait for a job, and then write the checkpoints that it has passed through."""
-        end = self.driver.wait_for_job(job, future)
+        with self.monitor.waiting:
+            end = self.driver.wait_for_job(job, future)
         merge_updates(self.driver.updates)
         if isinstance(end, JobFailed):
             raise job_error(end)

@@ -1,9 +1,8 @@
 """The line of the user's script that a call into minispark came from."""
 
-import linecache
 import sys
 
-from ...actors.failures import is_engine_frame
+from ...actors.failures import is_engine_frame, source_line
 
 
 def call_site() -> str:
@@ -17,6 +16,5 @@ def call_site() -> str:
 
 def with_source(site: str) -> str:
     """A site, followed by the text of its line."""
-    path, _, line = site.partition(" at ")[2].rpartition(":")
-    text = linecache.getline(path, int(line)).strip() if line.isdigit() else ""
+    text = source_line(site)
     return f"{site}: {text}" if text else site

@@ -1,6 +1,5 @@
 """A stage's code: built on the driver, run in a slot."""
 
-import dataclasses
 import pickle
 from collections.abc import Callable
 from typing import NamedTuple
@@ -59,6 +58,16 @@ class _Plan(NamedTuple):
                 (segments,) = rows
                 outcome = env.publish_map_output(self.shuffle_id, segments)
         updates, spilled = evaluation.updates(), env.workspace.spilled_bytes
-        if updates or spilled:
-            outcome = dataclasses.replace(outcome, updates=updates, spilled_bytes=spilled)
+        traffic, operators = env.counts.traffic(), env.counts.operators
+        if updates or spilled or traffic or operators:
+            counted = tuple([(*key, rows) for key, rows in operators.items()])
+            return Succeeded(
+                outcome.result,
+                outcome.size,
+                outcome.fingerprint,
+                updates,
+                spilled,
+                traffic,
+                counted,
+            )
         return outcome

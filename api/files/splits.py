@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ...errors import BadInputError
+from ...storage.sizes import batched
 from ..engine.datasets import Inputs, Recipe
 from ..engine.evaluation import Evaluation
 from .compression import is_compressed
@@ -114,6 +115,14 @@ class FileInput(Recipe):
 
     def compute(self, partition: int, inputs: Inputs, evaluation: Evaluation) -> Iterable[Any]:
         assert self._partitions is not None
-        return chain.from_iterable(
-            batch for split in self._partitions[partition] for batch in self._reader(split)
-        )
+        return chain.from_iterable(self._batches(self._partitions[partition], evaluation))
+
+    def _batches(self, splits: Sequence[Split], evaluation: Evaluation) -> Iterable[Iterable[Any]]:
+        counts = evaluation.env.counts
+        for split in splits:
+            counts.input_bytes += split.end - split.start
+            for batch in self._reader(split):
+                if isinstance(batch, list):
+                    yield counts.input_batch(batch)
+                else:
+                    yield from (counts.input_batch(part) for part, _ in batched(batch))

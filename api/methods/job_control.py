@@ -7,13 +7,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...errors import PySparkTypeError, PySparkValueError
-from ...scheduler.graph import Job
-from ..status import GROUP_PROPERTY
+from ...scheduler.graph import DESCRIPTION_PROPERTY, GROUP_PROPERTY, TAGS_PROPERTY, Job
 
 if TYPE_CHECKING:
     from ..context import SparkContext
-
-_TAGS_PROPERTY = "spark.job.tags"
 
 
 def setLocalProperty(self: SparkContext, key: str, value: str | None) -> None:
@@ -33,7 +30,7 @@ def getLocalProperty(self: SparkContext, key: str) -> str | None:
 
 def setJobDescription(self: SparkContext, value: str) -> None:
     """Describe this thread's jobs."""
-    self.setLocalProperty("spark.job.description", value)
+    self.setLocalProperty(DESCRIPTION_PROPERTY, value)
 
 
 def setInterruptOnCancel(self: SparkContext, interruptOnCancel: bool) -> None:
@@ -56,13 +53,13 @@ def _tags(text: str | None) -> set[str]:
 
 def tags_of(job: Job) -> set[str]:
     """The tags that a job was started with."""
-    return _tags(job.properties.get(_TAGS_PROPERTY))
+    return _tags(job.properties.get(TAGS_PROPERTY))
 
 
 def tagged(job: Job, tags: Sequence[str]) -> Job:
     """A job with more tags."""
     text = ",".join(sorted(tags_of(job) | set(tags)))
-    return dataclasses.replace(job, properties={**job.properties, _TAGS_PROPERTY: text})
+    return dataclasses.replace(job, properties={**job.properties, TAGS_PROPERTY: text})
 
 
 def checked_tag(tag: str) -> str:
@@ -76,24 +73,24 @@ def checked_tag(tag: str) -> str:
 
 def getJobTags(self: SparkContext) -> set[str]:
     """The tags of this thread's jobs."""
-    return _tags(self.getLocalProperty(_TAGS_PROPERTY))
+    return _tags(self.getLocalProperty(TAGS_PROPERTY))
 
 
 def addJobTag(self: SparkContext, tag: str) -> None:
     """Tag this thread's jobs."""
-    self.setLocalProperty(_TAGS_PROPERTY, ",".join(sorted(self.getJobTags() | {checked_tag(tag)})))
+    self.setLocalProperty(TAGS_PROPERTY, ",".join(sorted(self.getJobTags() | {checked_tag(tag)})))
 
 
 def removeJobTag(self: SparkContext, tag: str) -> None:
     """Stop giving this thread's jobs a tag."""
     self.setLocalProperty(
-        _TAGS_PROPERTY, ",".join(sorted(self.getJobTags() - {checked_tag(tag)})) or None
+        TAGS_PROPERTY, ",".join(sorted(self.getJobTags() - {checked_tag(tag)})) or None
     )
 
 
 def clearJobTags(self: SparkContext) -> None:
     """Stop tagging this thread's jobs."""
-    self.setLocalProperty(_TAGS_PROPERTY, None)
+    self.setLocalProperty(TAGS_PROPERTY, None)
 
 
 def cancelJobGroup(self: SparkContext, groupId: str) -> None:

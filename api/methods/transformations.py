@@ -157,7 +157,7 @@ def coalesce(self: RDD[T], numPartitions: int, shuffle: bool = False) -> RDD[T]:
     """At most `numPartitions` partitions, by joining neighbours; with `shuffle`, exactly so."""
     count = self._checked_partitions(numPartitions)
     if shuffle:
-        batches = self._shuffled(functools.partial(write_dealt, count), count)
+        batches = self._shuffled(functools.partial(write_dealt, count), count, paired=False)
         return batches._then(PARTITION, _flatten)
     before = self.getNumPartitions()
     after = min(count, before)

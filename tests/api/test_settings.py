@@ -77,7 +77,7 @@ def test_other_settings_of_spark_and_of_the_script_get_no_warning():
         spark.myjob.input spark.executorEnv.HOME spark.sql.shuffle.partitions spark.driver.memory
         spark.kryoserializer.buffer spark.shuffle.spill.compress spark.broadcast.compress
         spark.yarn.executor.memoryOverhead spark.executor.extraLibraryPath spark.rpc.askTimeout
-        spark.python.profile.dump spark.eventLog.compress spark.task.reaper.enabled
+        spark.python.profile.dump spark.eventLog.rolling.enabled spark.task.reaper.enabled
         spark.submit.deployMode spark.driver.supervise spark.yarn.queue spark.jars.ivy
         spark.shuffle.service.port spark.dynamicAllocation.shuffleTracking.timeout
         spark.driver.memoryOverheadFactor spark.driver.defaultJavaOptions spark.port.maxRetries

@@ -37,6 +37,7 @@ show("setExecutorEnv with both", lambda: conf.setExecutorEnv("A", "1", [("B", "2
 show("setAll with a dict", lambda: conf.setAll({"key": "value"}))
 
 conf = SparkConf().setAppName("from conf").set("my.key", "mine").setExecutorEnv("FROM_CONF", "c")
+conf.set("spark.ui.enabled", "false")
 sc = SparkContext(appName="first", conf=conf, environment={"FROM_ARGUMENT": "a"})
 print("names:", sc.appName, sc.getConf().get("spark.app.name"), sc.master == sc.getConf().get("spark.master"))
 print("repr:", repr(sc).replace(sc.master, "M"))
