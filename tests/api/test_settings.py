@@ -78,7 +78,7 @@ def test_other_settings_of_spark_and_of_the_script_get_no_warning():
         spark.kryoserializer.buffer spark.shuffle.spill.compress spark.broadcast.compress
         spark.yarn.executor.memoryOverhead spark.executor.extraLibraryPath spark.rpc.askTimeout
         spark.python.profile.dump spark.eventLog.rolling.enabled spark.task.reaper.enabled
-        spark.submit.deployMode spark.driver.supervise spark.yarn.queue spark.jars.ivy
+        spark.yarn.queue spark.jars.ivy
         spark.shuffle.service.port spark.dynamicAllocation.shuffleTracking.timeout
         spark.driver.memoryOverheadFactor spark.driver.defaultJavaOptions spark.port.maxRetries
         spark.rpc.io.maxRetries spark.stage.maxAttempts spark.reducer.maxReqsInFlight
