@@ -49,6 +49,8 @@ class FileFormat:
     name: str
     # Whether `schema` needs no file to look at.
     has_fixed_schema = False
+    # Whether two written columns may have one name.
+    allows_repeated_names = False
     # Surrounds each read of a split. A job that infers a schema should use it too.
     guard = FileGuard()
 

@@ -14,7 +14,6 @@ from ..depth import deep_recursion
 from ..errors import analysis_error, suggestion, unsupported
 from ..expressions import Attribute, Expr, alias
 from ..functions.coercion import coerce
-from ..optimizer.row_order import in_order
 from ..plans import Plan
 from .file_choice import in_zone
 from .file_format import FileFormat
@@ -57,7 +56,8 @@ class FileWrite:
         context, plan, options = request.context, request.plan, request.options
         default = context.settings[sql.MAX_RECORDS_PER_FILE]
         self._max_rows = whole_number(options, "maxRecordsPerFile", default)
-        check_names(context, plan.schema)
+        if not format_class.allows_repeated_names:
+            check_names(context, plan.schema)
         keys = _partition_columns(context, plan, request.partition_by)
         stored = [column for column in plan.output if column not in keys]
         columns = t.StructType([t.StructField(column.name, column.type) for column in stored])
@@ -69,7 +69,7 @@ class FileWrite:
         """Run the job. Gives each file's path in the table, and its name in the staging folder."""
         engine, context, plan = self._request[:3]
         suffix, values, write = self._encoding
-        rows, positions = _computing(in_order(plan) or plan, [*values, *self._keys])
+        rows, positions = _computing(plan, [*values, *self._keys])
         writer = PartWriter(
             staging,
             str(uuid.uuid4()),

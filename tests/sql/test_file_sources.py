@@ -251,3 +251,11 @@ def test_a_varchar_in_a_given_schema_is_read_as_a_string(spark, tmp_path):
     (tmp_path / "a").write_text("x")
     frame = spark.read.schema(StructType().add("line", VarcharType(5))).text(tmp_path)
     assert (frame.dtypes, values(frame)) == ([("line", "string")], ["x"])
+
+
+def test_only_csv_is_written_with_repeated_column_names(spark, tmp_path):
+    frame = spark.sql("SELECT 1 AS a, 2 AS a")
+    frame.write.csv(tmp_path / "t", header=True)
+    assert parts(tmp_path)[0].read_text() == "a,a\n1,2\n"
+    with pytest.raises(ConditionError, match="COLUMN_ALREADY_EXISTS"):
+        frame.write.orc(tmp_path / "u")
