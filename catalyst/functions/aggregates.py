@@ -193,7 +193,8 @@ def _collect_union(at: Invocation, array: Expr) -> Expr:
 
 def _listagg_text(at: Invocation, args: Sequence[Expr]) -> str:
     separator = args[1].text if args[1:] else "NULL"
-    text = f"{'listagg' if at.within_group else at.name}({'DISTINCT ' if at.distinct else ''}{args[0].text}, {separator})"
+    name = "listagg" if at.within_group else at.name
+    text = f"{name}({'DISTINCT ' if at.distinct else ''}{args[0].text}, {separator})"
     order = ", ".join(
         f"{key.child.text} {'ASC' if key.ascending else 'DESC'} "
         f"NULLS {'FIRST' if key.nulls_first else 'LAST'}"

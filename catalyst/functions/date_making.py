@@ -142,9 +142,7 @@ def make_timestamp(at: Invocation, first: Expr, *others: Expr) -> Expr:
         raise analysis_error("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
     if len(given) < 6:
         args = expect(at, first, DATE), expect(at, others[0], TimeType)
-        clock: Expr = call(
-            at, "{0} + {1}", args, TIMESTAMP_NTZ, nullable=(is_clock and not at.ansi) or None
-        )
+        clock: Expr = call(at, "{0} + {1}", args, TIMESTAMP_NTZ, nullable=is_clock or None)
     else:
         clock = _clock_of_fields(at, given)
     if is_clock:

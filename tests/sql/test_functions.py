@@ -58,6 +58,33 @@ def test_encrypting_one_text_twice_gives_two_ciphertexts(spark):
         assert frame.selectExpr("count(DISTINCT c)", f"count(DISTINCT {plain})").first() == (50, 2)
 
 
+def test_sketches_of_groups_combine_as_their_sets_do(spark):
+    sets = spark.sql("SELECT id < 6 AS low, explode(array(id, id + 2)) AS n FROM range(10)")
+    groups = sets.groupBy("low").agg(
+        F.theta_sketch_agg("n").alias("s"), F.hll_sketch_agg("n").alias("h")
+    )
+    low, high = F.max_by("s", "low"), F.min_by("s", "low")
+    combined = [
+        each(low, high) for each in (F.theta_union, F.theta_intersection, F.theta_difference)
+    ]
+    combined += [F.theta_union_agg("s"), F.theta_intersection_agg("s")]
+    estimates = [
+        *map(F.theta_sketch_estimate, combined),
+        F.hll_sketch_estimate(F.hll_union_agg("h")),
+    ]
+    assert groups.select(estimates).first() == (12, 2, 6, 12, 2, 12)
+
+
+def test_vectors_and_calendar_intervals_add_part_by_part(spark):
+    vectors = spark.sql("SELECT array(float(id), 1F) AS v FROM range(4)")
+    assert vectors.select(F.vector_sum("v"), F.vector_avg("v")).first() == ([6, 4], [1.5, 1])
+    sums = [f"string(make_interval(1, 0, 0, 5) {sign} make_interval(0, 1, 0, id))" for sign in "+-"]
+    assert spark.range(2, 3).selectExpr(*sums).first() == (
+        "1 years 1 months 7 days",
+        "11 months 3 days",
+    )
+
+
 def test_xpath_reads_no_file_that_a_document_names(spark, tmp_path):
     (tmp_path / "private").write_text("private")
     text = f'<!DOCTYPE r [<!ENTITY e SYSTEM "{(tmp_path / "private").as_uri()}">]><r>&e;</r>'
