@@ -4,12 +4,14 @@ Usage: pipeline_turn.py WORKLOAD.py FOLDER
 """
 
 import json
+import os
 import runpy
 import sys
 import time
 
 from pyspark.sql import SparkSession
 
+sys.path.append(os.path.dirname(sys.argv[1]))
 workload = runpy.run_path(sys.argv[1])
 with SparkSession.builder.master("local[2]").getOrCreate() as spark:
     spark.range(10).count()

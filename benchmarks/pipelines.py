@@ -77,6 +77,7 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    sys.path.append(str(HERE / "pipelines"))
     print("| Workload | minispark | PySpark | Times faster | Memory at a tenth | At full size |")
     print("|---" * 6 + "|")
     for name in options.workloads:
