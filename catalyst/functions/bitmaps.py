@@ -65,7 +65,7 @@ def _or(at: Invocation, bitmap: Expr) -> Expr:
 
 def _intersection(bitmaps: list[bytes] | None) -> bytes:
     numbers = [int.from_bytes(bitmap[:_BYTES], "little") for bitmap in bitmaps or ()]
-    return functools.reduce(operator.and_, numbers, 2**_BITS - 1).to_bytes(_BYTES, "little")
+    return functools.reduce(operator.and_, numbers, (1 << _BITS) - 1).to_bytes(_BYTES, "little")
 
 
 @function("bitmap_and_agg")

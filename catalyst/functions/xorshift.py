@@ -127,7 +127,7 @@ def _text_run(length: int, seed: int, position: int) -> tuple[int, Any]:
     block, skipped = divmod(position * length, _BLOCK_STEPS)
     blocks = range(block, block + (skipped + length) // _BLOCK_STEPS + 1)
     states = numpy.concatenate([_states(seed, each) for each in blocks])[skipped:]
-    picks = abs(states.astype("int32").astype("int64")) % len(_ALPHABET)
+    picks: Any = numpy.abs(states.astype("int32").astype("int64")) % len(_ALPHABET)
     characters = numpy.frombuffer(_ALPHABET, "uint8")[picks[: len(picks) // length * length]]
     return position, characters.view(f"S{length}")
 

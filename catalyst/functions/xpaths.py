@@ -101,7 +101,7 @@ def _as_whole(number: float, kind: IntegralType) -> int:
     """Java clamps to a long or an int, and then cuts that down to a short."""
     low, high = bounds(LONG if kind == LONG else INT)
     whole = 0 if math.isnan(number) else int(min(max(number, low), high))
-    return (whole - bounds(kind)[0]) % 2**kind.bits + bounds(kind)[0]
+    return (whole - bounds(kind)[0]) % (1 << kind.bits) + bounds(kind)[0]
 
 
 def _found(kind: DataType, path: str | None, text: str | None) -> Any:
