@@ -25,8 +25,8 @@ KNOWN = {
         r"\((doubles\)|f32\)|i64, f32)"
     ),
     "statistics of infinities and NaN, and the last digits of statistics": (
-        r"value \w+ ((covar_\w+|regr_(sxy|intercept)|percentile)\(f64|percentile_\w+\(0.3\).* f64 DESC"
-        r"|skewness\(n|vector_(sum|avg))"
+        r"value \w+ ((covar_\w+|regr_(sxy|intercept)|percentile)\(f64"
+        r"|percentile_\w+\(0.3\).* f64 DESC|skewness\(n|vector_(sum|avg))"
     ),
     "flags in the bytes of a small Theta sketch": r"value \w+ (\(SELECT )?theta_.*'010303",
     "malformed text": (

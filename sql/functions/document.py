@@ -74,8 +74,8 @@ spark-submit benchmarks/differential/compare.py record ~/answers.jsonl
 minispark-submit benchmarks/differential/compare.py check ~/answers.jsonl
 ```
 
-A new function needs an entry in `calls.py` there, or the check fails. `known.py` has the differences
-that are deliberate. With `--cases FILE`, each other one is written as a case for the tests.
+A new function needs an entry in `calls.py` there, or the check fails. `known.py` has the deliberate
+differences. With `--cases FILE`, each other one is written as a case for the tests.
 """
 
 
