@@ -1,6 +1,7 @@
 """The master: shares the workers' cores between applications, first come first served.
 
 It stores nothing. After a restart, workers and drivers register again and say what they have.
+The drivers of cluster mode are served before applications.
 """
 
 import enum
@@ -9,7 +10,9 @@ import os
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from ..configs import table
 from ..configs.settings import Settings
 from ..errors import PySparkValueError
 from ..rpc.connection import Connection
@@ -29,8 +32,11 @@ from .cluster_messages import (
 )
 from .cluster_state import ApplicationState, ClusterState, ExecutorState, WorkerState
 from .logs import Log
-from .placement import MAX_WORKER_CORES, Capacity, Needs
+from .placement import MAX_WORKER_CORES, TOO_LARGE_PATIENCE_S, Capacity, Needs, WorkerLink
 from .runtime import Actor, Disconnected, Received
+
+if TYPE_CHECKING:
+    from .driver_desk import DriverDesk
 
 DEFAULT_PORT = 7077
 WORKER_TIMEOUT_S = 60.0
@@ -43,22 +49,11 @@ _FIRST_BACKOFF_S = 0.1
 _LONG_BACKOFF_S = 10.0
 # Time for the workers to register again, so that an application is not served twice.
 _RECOVERY_S = 2.0
-# Time for a larger worker to join before jobs are told that none is large enough.
-_TOO_LARGE_PATIENCE_S = 30.0
 
 
 class _Timer(enum.Enum):
     CHECK_WORKERS = enum.auto()
     SCHEDULE = enum.auto()
-
-
-@dataclass(eq=False)
-class _Worker:
-    id: str
-    connection: Connection
-    capacity: Capacity
-    address: Address
-    draining: bool = False
 
 
 @dataclass(eq=False)
@@ -72,6 +67,7 @@ class _App:
     # By worker: executors in a row that never came up, and when the next may be tried.
     failed_starts: dict[str, tuple[int, float]] = field(default_factory=dict)
     last_failure: str = ""
+    served: bool = False
     started_at: float = field(default_factory=time.time)
 
 
@@ -85,7 +81,9 @@ class Master(Actor[_Timer]):
         self._log = log
         self._worker_timeout_s = worker_timeout_s
         self._listener = self.listener(credential, log)
-        self._workers: dict[Connection, _Worker] = {}
+        self._workers: dict[Connection, WorkerLink] = {}
+        self._workers_by_id: dict[str, WorkerLink] = {}
+        self._desk: DriverDesk | None = None
         self._apps: dict[Connection, _App] = {}
         self._finished: deque[ApplicationState] = deque(maxlen=KEPT_APPLICATIONS)
         self._address = Address("", 0)
@@ -93,6 +91,16 @@ class Master(Actor[_Timer]):
         # Ids are never reused, not even by the next master.
         run = os.urandom(2).hex()
         self._executor_ids = (f"{number}-{run}" for number in itertools.count())
+
+    def accept_drivers(self) -> None:
+        """Offer cluster mode. The master of a local job starts sooner without that code."""
+        from .driver_desk import DriverDesk
+
+        self._desk = DriverDesk(self._workers_by_id, self._worker_timeout_s, self._log, self.spawn)
+
+    def on_stop(self, error: BaseException | None) -> None:
+        if self._desk:
+            self._desk.close()
 
     async def start(self, host: str, port: int) -> Address:
         """Listen, and return the address that was bound."""
@@ -105,7 +113,8 @@ class Master(Actor[_Timer]):
         workers = tuple(map(_worker_state, self._workers.values()))
         current = [self._state_of(app) for app in self._apps.values()]
         applications = (*current, *reversed(self._finished))
-        return ClusterState(self._address, self._started_at, workers, applications, ())
+        drivers = self._desk.statuses() if self._desk else ()
+        return ClusterState(self._address, self._started_at, workers, applications, drivers)
 
     def _state_of(self, app: _App) -> ApplicationState:
         application = app.application
@@ -125,7 +134,7 @@ class Master(Actor[_Timer]):
             app.started_at,
             None,
             application.settings.get(UI_ADDRESS_KEY, "").partition("?")[0] or None,
-            None,
+            application.settings.get(table.SUBMISSION_ID.name),
         )
 
     def receive(self, msg: _Timer | Received | Disconnected) -> None:
@@ -137,14 +146,20 @@ class Master(Actor[_Timer]):
                     connection.silent_s += _CHECK_INTERVAL_S
                     if connection.silent_s > self._worker_timeout_s:
                         connection.abort()
-                return
+                if not self._desk:
+                    return
             case Received(connection, body):
                 self._on_message(connection, body)
             case Disconnected(connection, reason):
-                if worker := self._workers.pop(connection, None):
+                if worker := self._workers.get(connection):
+                    self._remove_worker(worker)
                     self._log.warning("worker lost", worker=worker.id, reason=reason)
                 elif app := self._apps.pop(connection, None):
                     self._on_application_ended(app)
+                if self._desk:
+                    self._desk.on_disconnected(connection)
+        if self._desk:
+            self._desk.queue.schedule()
         for app in self._apps.values():
             self._serve(app)
 
@@ -152,7 +167,7 @@ class Master(Actor[_Timer]):
         worker, app = self._workers.get(connection), self._apps.get(connection)
         match body:
             case RegisterWorker() if (
-                not app and 0 < body.cores <= MAX_WORKER_CORES and body.memory > 0
+                not (app or worker) and 0 < body.cores <= MAX_WORKER_CORES and body.memory > 0
             ):
                 self._add_worker(connection, body)
             case RegisterApplication() if not worker:
@@ -163,17 +178,18 @@ class Master(Actor[_Timer]):
                 self._on_executor_exited(worker, body)
             case Draining() if worker:
                 worker.draining = True
-            case _:
+            case _ if not (self._desk and self._desk.handle(connection, worker, body)):
                 self._log.warning("unexpected message", kind=type(body).__name__)
                 connection.abort()
 
     def _add_worker(self, connection: Connection, msg: RegisterWorker) -> None:
-        for old in [w.connection for w in self._workers.values() if w.id == msg.worker]:
-            del self._workers[old]
-            old.abort()
+        if old := self._workers_by_id.get(msg.worker):
+            self._remove_worker(old)
+            old.connection.abort()
         running = {allotment.executor: allotment for allotment in msg.running}
         capacity = Capacity(msg.cores, msg.memory, running)
-        self._workers[connection] = _Worker(msg.worker, connection, capacity, msg.address)
+        worker = WorkerLink(msg.worker, connection, capacity, msg.address)
+        self._workers[connection] = self._workers_by_id[worker.id] = worker
         connection.send(Heartbeat())
         self._log.info(
             "worker registered",
@@ -188,6 +204,11 @@ class Master(Actor[_Timer]):
                 "workers on loopback cannot be reached from other machines; give them --host",
                 workers=hidden,
             )
+
+    def _remove_worker(self, worker: WorkerLink) -> None:
+        del self._workers[worker.connection], self._workers_by_id[worker.id]
+        if self._desk:
+            self._desk.queue.on_worker_lost(worker)
 
     def _add_application(self, connection: Connection, msg: RegisterApplication) -> None:
         application = msg.application
@@ -206,6 +227,7 @@ class Master(Actor[_Timer]):
         app = self._apps[connection] = _App(application, connection, needs, msg.demand)
         connection.give_up_after(self._worker_timeout_s)
         if msg.returning:
+            app.served = True
             app.not_before = self._schedule_after(_RECOVERY_S)
         self._log.info("application registered", application=application.id, name=application.name)
 
@@ -216,7 +238,7 @@ class Master(Actor[_Timer]):
             last._replace(state="FINISHED", reason="", ended_at=time.time(), ui_address=None)
         )
 
-    def _on_executor_exited(self, worker: _Worker, msg: ExecutorExited) -> None:
+    def _on_executor_exited(self, worker: WorkerLink, msg: ExecutorExited) -> None:
         allotment = worker.capacity.allotments.pop(msg.executor, None)
         self._log.info("executor exited", executor=msg.executor, reason=msg.reason)
         for app in self._apps.values():
@@ -259,6 +281,7 @@ class Master(Actor[_Timer]):
             usable[capacity].connection.send(LaunchExecutor(app.application, allotment))
             held.append(allotment)
         grant = Grant(len(held), sum(allotment.cores for allotment in held))
+        app.served |= bool(held)
         if not held and app.demand:
             grant = _why_nothing(app, workers)
         if grant != app.grant:
@@ -270,13 +293,13 @@ class Master(Actor[_Timer]):
                 )
 
 
-def _worker_state(worker: _Worker) -> WorkerState:
+def _worker_state(worker: WorkerLink) -> WorkerState:
     has = worker.capacity
     used = has.cores - has.free_cores, has.memory - has.free_memory
     return WorkerState(worker.id, worker.address, has.cores, has.memory, *used, worker.draining)
 
 
-def _why_nothing(app: _App, workers: list[_Worker]) -> Grant:
+def _why_nothing(app: _App, workers: list[WorkerLink]) -> Grant:
     if not workers:
         return Grant(0, 0, "the cluster has no workers")
     fitting = [worker for worker in workers if app.needs.could_fit(worker.capacity)]
@@ -285,7 +308,12 @@ def _why_nothing(app: _App, workers: list[_Worker]) -> Grant:
             f"no worker is large enough for an executor of {app.needs.describe()} "
             "(spark.executor.cores, spark.task.cpus, spark.executor.memory)"
         )
-        return Grant(0, 0, lacking, _TOO_LARGE_PATIENCE_S)
+        return Grant(0, 0, lacking, TOO_LARGE_PATIENCE_S)
+    if not any(app.needs.could_fit(worker.capacity.beside_drivers()) for worker in fitting):
+        lacking = f"drivers in cluster mode leave no room for an executor of {app.needs.describe()}"
+        # The script has asked for more than its submission did, and its own driver is in the way.
+        stuck = table.SUBMISSION_ID.name in app.application.settings and not app.served
+        return Grant(0, 0, lacking, TOO_LARGE_PATIENCE_S if stuck else None)
     failures = [app.failed_starts.get(worker.id, (0, 0))[0] for worker in fitting]
     if min(failures) >= MAX_FAILED_STARTS:
         return Grant(0, 0, f"executors fail to start: the last one {app.last_failure}", 0)

@@ -1,4 +1,4 @@
-"""The master's one decision: which workers get the next executors of an application."""
+"""Which workers get the next executors of an application."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,15 +6,26 @@ from dataclasses import dataclass, field
 from ..configs import table
 from ..configs.settings import Settings
 from ..configs.units import format_size
+from ..rpc.connection import Connection
+from ..rpc.places import Address
 from .cluster_messages import Allotment
 
 # Cores are dealt one at a time, so a mistyped number must not keep the master busy.
 MAX_WORKER_CORES = 4096
+# Time for a larger worker to join before a job is told that none is large enough.
+TOO_LARGE_PATIENCE_S = 30.0
+# In place of an application's id, in the allotments of drivers in cluster mode.
+DRIVERS = "(drivers)"
+# The settings that `Needs` reads.
+SIZING = frozenset(
+    setting.name
+    for setting in (table.EXECUTOR_CORES, table.EXECUTOR_MEMORY, table.TASK_CPUS, table.CORES_MAX)
+)
 
 
 @dataclass(eq=False)
 class Capacity:
-    """A worker's cores and memory, and the executors that have parts of them."""
+    """A worker's cores and memory, and the executors and drivers that have parts of them."""
 
     cores: int
     memory: int
@@ -28,6 +39,29 @@ class Capacity:
     def free_memory(self) -> int:
         return self.memory - sum(allotment.memory for allotment in self.allotments.values())
 
+    def beside_drivers(self) -> "Capacity":
+        """What executors can have in all while the drivers run."""
+        drivers = {key: a for key, a in self.allotments.items() if a.application == DRIVERS}
+        rest = Capacity(self.cores, self.memory, drivers)
+        return Capacity(rest.free_cores, rest.free_memory)
+
+
+@dataclass(eq=False)
+class WorkerLink:
+    """A worker, as its master knows it."""
+
+    id: str
+    connection: Connection
+    capacity: Capacity
+    address: Address
+    draining: bool = False
+
+
+def describe_size(cores: int, memory: int | None) -> str:
+    """The size of an executor or a driver, in words."""
+    text = f"{cores} core{'s' if cores > 1 else ''}"
+    return f"{text} and {format_size(memory)}" if memory else text
+
 
 class Needs:
     """The size of executors that an application's settings ask for."""
@@ -40,12 +74,12 @@ class Needs:
 
     def describe(self) -> str:
         """The smallest executor that would do."""
-        cores = f"{self._step} core{'s' if self._step > 1 else ''}"
-        return f"{cores} and {format_size(self._memory)}" if self._memory else cores
+        return describe_size(self._step, self._memory)
 
     def could_fit(self, worker: Capacity) -> bool:
         """Whether an executor would fit if the worker were idle."""
-        return worker.cores >= self._step and worker.memory >= (self._memory or 0)
+        memory = self._memory or table.MIN_EXECUTOR_MEMORY
+        return worker.cores >= self._step and worker.memory >= memory
 
     def place(
         self, workers: Sequence[Capacity], executors_wanted: int, cores_held: int
@@ -79,8 +113,10 @@ class Needs:
         ]
 
     def _memory_for(self, worker: Capacity, cores: int) -> int:
-        share = max(worker.memory * cores // worker.cores, table.MIN_EXECUTOR_MEMORY)
-        return self._memory or share
+        # A driver with more than its share of the memory must not make cores useless.
+        rooms = worker, worker.beside_drivers()
+        share = min(room.memory * cores // max(room.cores, 1) for room in rooms)
+        return self._memory or max(share, table.MIN_EXECUTOR_MEMORY)
 
     def _fits(self, worker: Capacity, sizes: list[int]) -> bool:
         memory = sum(self._memory_for(worker, cores) for cores in sizes)

@@ -1,9 +1,9 @@
-"""The worker: launches executors for the master, and serves their shuffle files."""
+"""The worker: launches executors for the master, serves their shuffle files, and hosts drivers."""
 
 import asyncio
 import functools
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import ClusterError, HandshakeError
 from ..rpc.connection import Connection
@@ -26,7 +26,10 @@ from .master import WORKER_TIMEOUT_S
 from .master_link import reach_master
 from .runtime import Actor, Disconnected, Received, reply_from_thread
 
-_HEARTBEAT_S = 1.0
+if TYPE_CHECKING:
+    from .driver_host import DriverHost
+
+_HEARTBEAT_S = 0.5
 
 
 class WorkerOptions(NamedTuple):
@@ -39,6 +42,8 @@ class WorkerOptions(NamedTuple):
     port: int = 0
     work_dirs: tuple[str, ...] = ()
     log_dir: str | None = None
+    # For cluster mode. The worker of a local job starts sooner without that code.
+    hosts_drivers: bool = False
 
 
 class Shutdown(NamedTuple):
@@ -55,7 +60,11 @@ class _HostEnded(NamedTuple):
     host: AppHost
 
 
-_Message = Shutdown | Heartbeat | ExecutorExited | _Linked | _HostEnded
+class _DriverEnded(NamedTuple):
+    pass
+
+
+_Message = Shutdown | Heartbeat | ExecutorExited | _Linked | _HostEnded | _DriverEnded
 
 
 class Worker(Actor[_Message]):
@@ -71,6 +80,7 @@ class Worker(Actor[_Message]):
         self._master: Connection | None = None
         self._hosts: dict[AppHost, str] = {}
         self._running: dict[str, Allotment] = {}
+        self._drivers: DriverHost | None = None
         self._stopping = False
         self.registered: asyncio.Future[Address] = self.loop.create_future()
         self.spawn(self._link())
@@ -89,6 +99,8 @@ class Worker(Actor[_Message]):
                 if self._address and not self.registered.done():
                     self.registered.set_result(self._address)
                 self._log.info("registered", worker=self._id, address=str(self._address))
+            case Received(self._master, body) if self._drivers and self._drivers.handle(body):
+                pass
             case Received(connection, body):
                 self._log.warning("unexpected message", kind=type(body).__name__)
                 connection.abort()
@@ -101,6 +113,8 @@ class Worker(Actor[_Message]):
                 self._register(connection)
             case Heartbeat():
                 self._tell_master(msg)
+                if self._drivers:
+                    self._drivers.renew_leases()
             case ExecutorExited():
                 self._running.pop(msg.executor, None)
                 self._log.info("executor exited", executor=msg.executor, reason=msg.reason)
@@ -109,16 +123,22 @@ class Worker(Actor[_Message]):
                 del self._hosts[host], self._files.folders[host.host.id]
             case Shutdown(grace_s):
                 self._shut_down(grace_s)
-        if self._stopping and not self._hosts:
+        if self._stopping and not self._busy_with_jobs:
             self.stop()
 
     def on_stop(self, error: BaseException | None) -> None:
         for host in self._hosts:
             host.stop()
+        if self._drivers:
+            self._drivers.close()
+
+    @property
+    def _busy_with_jobs(self) -> bool:
+        return bool(self._hosts or (self._drivers and self._drivers.runs))
 
     def _log_folders(self) -> list[str]:
-        log_dir = self._options.log_dir
-        return [log_dir] if log_dir else list(self._files.folders.values())
+        kept = self._drivers.log_dir if self._drivers else self._options.log_dir
+        return [*self._files.folders.values(), *filter(None, [kept])]
 
     async def _link(self) -> None:
         options = self._options
@@ -128,11 +148,25 @@ class Worker(Actor[_Message]):
             bound = await self.listener(options.credential, self._log).bind(host, options.port)
             wildcard = host in WILDCARD_HOSTS
             self._address = Address(connection.local_host, bound.port) if wildcard else bound
+            if options.hosts_drivers:
+                self._host_drivers(self._address)
         self.tell(_Linked(connection))
+
+    def _host_drivers(self, address: Address) -> None:
+        from .driver_host import DriverHost
+        from .driver_run import Site
+
+        def adopt(run: Actor[Any]) -> None:
+            self.supervise(run)
+            run.stopped.add_done_callback(lambda _: self.tell(_DriverEnded()))
+
+        options = self._options
+        site = Site(self._id, address, options.master, options.credential, options.work_dirs)
+        self._drivers = DriverHost(site, options.log_dir, self._log, self._tell_master, adopt)
 
     def _on_link_failure(self, error: OSError) -> None:
         master = self._options.master
-        if isinstance(error, HandshakeError) and not self._hosts:
+        if isinstance(error, HandshakeError) and not self._busy_with_jobs:
             raise ClusterError(f"The master at {master} cannot be joined: {error}.")
         reason = error.strerror or str(error) or "no answer"
         self._log.warning("waiting for the master", master=str(master), reason=reason)
@@ -143,10 +177,12 @@ class Worker(Actor[_Message]):
         self.watch(connection)
         connection.give_up_after(WORKER_TIMEOUT_S)
         cores, memory = self._options.cores, self._options.memory
-        running = tuple(self._running.values())
+        running = (*self._running.values(), *(self._drivers.allotments() if self._drivers else ()))
         connection.send(RegisterWorker(self._id, self._address, cores, memory, running))
         if self._stopping:
             connection.send(Draining())
+        if self._drivers:
+            self._drivers.greet_master()
 
     def _tell_master(self, msg: object) -> None:
         if self._master:
@@ -191,6 +227,8 @@ class Worker(Actor[_Message]):
         self._tell_master(Draining())
         for host in self._hosts:
             host.tell(Draining() if grace_s else Leave("was stopped with its worker"))
+        if self._drivers:
+            self._drivers.shut_down(grace=bool(grace_s))
         if grace_s:
             self._log.info("stopping when running tasks have finished", grace_s=grace_s)
             self.after(grace_s, Shutdown(0))

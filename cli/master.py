@@ -40,7 +40,7 @@ def main() -> None:
         type=checked(duration(at_least_s=2)),
         default=WORKER_TIMEOUT_S,
         metavar="TIME",
-        help="silence after which a worker gets no more executors (default: %(default)gs)",
+        help="silence after which a worker counts as lost (default: %(default)gs)",
     )
     parser.add_argument(
         "--webui-port",
@@ -60,6 +60,7 @@ async def _serve(options: argparse.Namespace) -> None:
         credential = load_credential(path)
     log = daemon_log("master")
     master = Master(credential, log, options.worker_timeout)
+    master.accept_drivers()
     on_stop_request(options.supervised, lambda _: master.stop())
     address = await master.start(options.host, options.port)
     name = socket.gethostname() if address.host in WILDCARD_HOSTS else address.host

@@ -1,4 +1,4 @@
-"""`minispark-submit`: runs a PySpark script, unchanged, as this process."""
+"""`minispark-submit`: runs a PySpark script, unchanged, as this process or on a worker."""
 
 import argparse
 import os
@@ -8,8 +8,8 @@ import types
 from collections.abc import Sequence
 
 from ..configs import table
-from ..configs.properties import read_properties
-from ..configs.settings import parse_value, redact
+from ..configs.properties import default_properties, read_properties
+from ..configs.settings import Settings, parse_value, redact
 from ..configs.units import comma_list
 from ..errors import PySparkException
 from ..version import __version__
@@ -24,46 +24,51 @@ _SETTING_OF_FLAG = {
     "--executor-cores": table.EXECUTOR_CORES,
     "--total-executor-cores": table.CORES_MAX,
     "--num-executors": table.EXECUTOR_INSTANCES,
+    "--driver-cores": table.DRIVER_CORES,
+    "--driver-memory": table.DRIVER_MEMORY,
+    "--deploy-mode": table.DEPLOY_MODE,
 }
 # Accepted so that existing command lines work. Their settings have no effect.
 _KEY_OF_JVM_FLAG = {
     "--driver-class-path": "spark.driver.extraClassPath",
-    "--driver-cores": "spark.driver.cores",
     "--driver-java-options": "spark.driver.extraJavaOptions",
     "--driver-library-path": "spark.driver.extraLibraryPath",
-    "--driver-memory": "spark.driver.memory",
     "--exclude-packages": "spark.jars.excludes",
     "--jars": "spark.jars",
     "--packages": "spark.jars.packages",
     "--repositories": "spark.jars.repositories",
 }
-_FLAGS_WITHOUT_VALUE = ("--help", "-h", "--version", "--verbose", "-v")
+_FLAGS_WITHOUT_VALUE = ("--help", "-h", "--version", "--verbose", "-v", "--supervise")
+_QUESTIONS = {
+    "status": "print the state of a driver in cluster mode",
+    "kill": "stop such a driver",
+    "logs": "print its output",
+}
 _RESTARTED = "MINISPARK_RESTARTED"
 
 
-def job_parser(prog: str, description: str, *, script: bool = True) -> argparse.ArgumentParser:
+def job_parser(
+    prog: str, description: str, *, script: bool = True, cluster_mode: bool = False
+) -> argparse.ArgumentParser:
     """A parser of an application's settings and, with `script`, of a script and its arguments."""
     parser = argparse.ArgumentParser(prog=prog, description=description, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"minispark {__version__}")
     for flag, setting in _SETTING_OF_FLAG.items():
-        parser.add_argument(
-            flag, dest=setting.name, metavar="VALUE", help=setting.meaning.replace("`", "")
-        )
+        choices = ["client"] if setting is table.DEPLOY_MODE and not cluster_mode else None
+        meaning = setting.meaning.replace("`", "")
+        parser.add_argument(flag, dest=setting.name, metavar="VALUE", choices=choices, help=meaning)
     parser.add_argument(
         "--conf", "-c", action="append", default=[], metavar="KEY=VALUE", help="any setting"
     )
     parser.add_argument(
         "--properties-file", metavar="FILE", help="settings in the spark-defaults.conf format"
     )
-    parser.add_argument(
-        "--deploy-mode", choices=["client"], help="the driver always runs in this process"
-    )
     for flag, key in _KEY_OF_JVM_FLAG.items():
         parser.add_argument(flag, dest=key, help=argparse.SUPPRESS)
     if not script:
         parser.set_defaults(script=None)
         return parser
-    parser.add_argument("script", help="the job's Python file")
+    parser.add_argument("script", nargs="?" if cluster_mode else None, help="the job's Python file")
     rest = parser.add_argument(
         "arguments", nargs=argparse.REMAINDER, help="passed on to the script"
     )
@@ -114,13 +119,72 @@ def _split_at_script(words: Sequence[str]) -> tuple[list[str], list[str]]:
     return ours, []
 
 
-def main() -> None:
-    """Run the script that the command line names."""
-    parser = job_parser("minispark-submit", "Run a PySpark script on minispark.")
+def _submit_parser() -> argparse.ArgumentParser:
+    parser = job_parser("minispark-submit", "Run a PySpark script on minispark.", cluster_mode=True)
     parser.add_argument("--verbose", "-v", action="store_true", help="print the settings given")
+    parser.add_argument(
+        "--supervise", action="store_true", help=table.SUPERVISE.meaning.replace("`", "")
+    )
+    questions = parser.add_mutually_exclusive_group()
+    for question, meaning in _QUESTIONS.items():
+        questions.add_argument(f"--{question}", metavar="ID", help=meaning)
+    return parser
+
+
+def _print_settings(values: dict[str, str]) -> None:
+    for key, value in sorted(values.items()):
+        print(f"{key}={redact(key, value)}", file=sys.stderr)
+
+
+def _in_cluster_mode(
+    parser: argparse.ArgumentParser, values: dict[str, str], question: str | None, *words: str
+) -> int:
+    """`words` are the id of a driver that is asked about, or else a script and its arguments."""
+    from ..deploy.master_url import parse_master
+    from ..rpc.places import Address
+    from .cluster_mode import Client
+
+    url = values.get(table.MASTER.name, str(table.MASTER.default)).strip()
+    try:
+        if not url.startswith("spark://") or not isinstance(master := parse_master(url), Address):
+            flag = f"--{question}" if question else "--deploy-mode cluster"
+            parser.error(
+                f"{flag} needs --master spark://host:port. With {url.partition(':')[0]}, "
+                "the driver always runs where it is submitted."
+            )
+        client = Client(master, Settings(values))
+        if question:
+            ask = {"status": client.status, "kill": client.kill, "logs": client.logs}[question]
+            return ask(words[0])
+        return client.submit(words[0], words[1:])
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # Such as `--logs ID | head`.
+        os._exit(128 + signal.SIGPIPE)
+    except (PySparkException, OSError) as error:
+        sys.exit(f"minispark-submit: {error}")
+
+
+def main() -> None:
+    """Run the script that the command line names, or ask about one that a cluster runs."""
+    parser = _submit_parser()
     ours, arguments = _split_at_script(sys.argv[1:])
     options = parser.parse_args(ours)
     values = settings_of(parser, options)
+    if options.supervise:
+        values[table.SUPERVISE.name] = "true"
+    question = next((name for name in _QUESTIONS if getattr(options, name) is not None), None)
+    if (question is None) == (options.script is None):
+        parser.error("give either a script, or one of --status, --kill and --logs")
+    try:
+        with_defaults = default_properties() | values
+    except PySparkException as error:
+        parser.error(str(error))
+    if question or with_defaults.get(table.DEPLOY_MODE.name, "").strip().lower() == "cluster":
+        if options.verbose:
+            _print_settings(values)
+        words = [getattr(options, question)] if question else [options.script, *arguments]
+        sys.exit(_in_cluster_mode(parser, with_defaults, question, *words))
     python = values.get(table.PYTHON.name)
     # As under spark-submit, the driver hashes as its tasks do.
     if not os.environ.pop(_RESTARTED, None) and (python or "PYTHONHASHSEED" not in os.environ):
@@ -131,8 +195,9 @@ def main() -> None:
         except OSError as error:
             parser.error(f"cannot run {command[0]}: {error.strerror}")
     if options.verbose:
-        for key, value in sorted(values.items()):
-            print(f"{key}={redact(key, value)}", file=sys.stderr)
+        _print_settings(values)
+    if options.supervise:
+        print("minispark: --supervise acts only with --deploy-mode cluster.", file=sys.stderr)
     run_script(options.script, arguments, values)
 
 

@@ -56,7 +56,7 @@ def main() -> None:
         "--log-dir",
         type=os.path.abspath,
         metavar="DIR",
-        help="keep executors' logs here after their application ends",
+        help="keep the logs of executors and drivers here, where they outlast the worker",
     )
     parser.add_argument(
         "--grace",
@@ -104,6 +104,7 @@ async def _serve(options: argparse.Namespace) -> None:
             options.port,
             tuple(options.work_dir),
             options.log_dir,
+            hosts_drivers=True,
         ),
         log,
     )
