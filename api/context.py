@@ -123,7 +123,8 @@ class SparkContext:
             self._status = StatusTracker(self._session)
             self._conf.set("spark.app.id", self.applicationId)
             self._conf.set("spark.app.startTime", str(self.startTime))
-            self._conf.set("spark.executor.id", "driver").set("spark.submit.deployMode", "client")
+            mode = "cluster" if settings.get(table.SUBMISSION_ID) else "client"
+            self._conf.set("spark.executor.id", "driver").set(table.DEPLOY_MODE.name, mode)
             if isinstance(self._cluster, Address):
                 self._session.shipper.add_script_modules()
             for path in (*settings[table.PY_FILES], *py_files):
