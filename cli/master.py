@@ -45,7 +45,17 @@ def main() -> None:
     parser.add_argument(
         "--webui-port",
         type=checked(integer(0, 65535)),
-        help="serve the master's web page on this port of loopback; 0 takes a free one",
+        help="serve the master's web page on this port; 0 takes a free one",
+    )
+    parser.add_argument(
+        "--webui-host",
+        default="127.0.0.1",
+        help="the page's address; any but loopback needs a certificate (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--webui-certificate",
+        metavar="FILE",
+        help="PEM file with a certificate and its key, to serve the page over HTTPS",
     )
     run_daemon("master", _serve(parser.parse_args()))
 
@@ -68,7 +78,13 @@ async def _serve(options: argparse.Namespace) -> None:
     if options.webui_port is not None:
         from ..ui.web.master_ui import MasterUi
 
-        ui = MasterUi(lambda: _snapshot_from_thread(master), "127.0.0.1", options.webui_port)
+        ui = MasterUi(
+            lambda: _snapshot_from_thread(master),
+            credential,
+            options.webui_host,
+            options.webui_port,
+            options.webui_certificate,
+        )
         master.stopped.add_done_callback(lambda _: ui.stop())
         log.info("web page", url=ui.url)
     if options.supervised:
