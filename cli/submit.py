@@ -185,15 +185,7 @@ def main() -> None:
             _print_settings(values)
         words = [getattr(options, question)] if question else [options.script, *arguments]
         sys.exit(_in_cluster_mode(parser, with_defaults, question, *words))
-    python = values.get(table.PYTHON.name)
-    # As under spark-submit, the driver hashes as its tasks do.
-    if not os.environ.pop(_RESTARTED, None) and (python or "PYTHONHASHSEED" not in os.environ):
-        environment = {"PYTHONHASHSEED": "0", **os.environ, _RESTARTED: "1"}
-        command = [python or sys.executable, "-P", "-m", "minispark.cli.submit", *sys.argv[1:]]
-        try:
-            os.execvpe(command[0], command, environment)
-        except OSError as error:
-            parser.error(f"cannot run {command[0]}: {error.strerror}")
+    restart_if_needed(parser, values, "minispark.cli.submit")
     if options.verbose:
         _print_settings(values)
     if options.supervise:
@@ -201,26 +193,41 @@ def main() -> None:
     run_script(options.script, arguments, values)
 
 
-def run_script(script: str, arguments: Sequence[str], values: dict[str, str]) -> None:
-    """Run a script as `__main__`, with `pyspark` as an alias and `values` as default settings."""
-    # The engine is loaded first, so that no module beside the script can stand in for one of its
-    # own.
+def restart_if_needed(parser: argparse.ArgumentParser, values: dict[str, str], module: str) -> None:
+    """Run the command again as `module`, if the driver needs another interpreter or hash seed."""
+    python = values.get(table.PYTHON.name)
+    # As under spark-submit, the driver hashes as its tasks do.
+    if not os.environ.pop(_RESTARTED, None) and (python or "PYTHONHASHSEED" not in os.environ):
+        environment = {"PYTHONHASHSEED": "0", **os.environ, _RESTARTED: "1"}
+        command = [python or sys.executable, "-P", "-m", module, *sys.argv[1:]]
+        try:
+            os.execvpe(command[0], command, environment)
+        except OSError as error:
+            parser.error(f"cannot run {command[0]}: {error.strerror}")
+
+
+def prepare_driver(values: dict[str, str], folder: str | None) -> None:
+    """Make `pyspark` an alias, `values` the defaults, and `folder` and `--py-files` importable."""
+    # The engine is loaded first, so that no module of the user's can stand in for one of its own.
     from ..api import alias, conf, context  # noqa: F401
-    from ..api.engine import job_errors
 
     conf.system_properties.update(values)
     alias.install_everywhere()
-    path = os.path.abspath(script)
     shipped = [os.path.abspath(file) for file in comma_list(values.get(table.PY_FILES.name, ""))]
     importable = [os.path.dirname(file) if file.endswith(".py") else file for file in shipped]
-    sys.path[: 0 if sys.flags.safe_path else 1] = [
-        os.path.dirname(os.path.realpath(path)),
-        *importable,
-    ]
+    sys.path[: 0 if sys.flags.safe_path else 1] = [*([folder] if folder else []), *importable]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+def run_script(script: str, arguments: Sequence[str], values: dict[str, str]) -> None:
+    """Run a script as `__main__`, with `pyspark` as an alias and `values` as default settings."""
+    from ..api.engine import job_errors
+
+    path = os.path.abspath(script)
+    prepare_driver(values, os.path.dirname(os.path.realpath(path)))
     sys.argv = [path, *arguments]
     main_module = sys.modules["__main__"] = types.ModuleType("__main__")
     main_module.__file__ = path
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with open(path, "rb") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
