@@ -64,22 +64,28 @@ def load_credential(path: str) -> Credential:
 
 def create_credential(path: str) -> None:
     """Write a new credential file, unless another process has just done so."""
-    import tempfile
-
     header = f"minispark credential {_FORMAT_VERSION}\nsecret {os.urandom(32).hex()}\n"
-    folder = os.path.dirname(path)
     try:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=folder) as draft:
-            draft.write(header.encode() + _self_signed_pem())
-            draft.flush()
-            with contextlib.suppress(FileExistsError):
-                os.link(draft.name, path)
+        create_private_file(path, header.encode() + self_signed_pem())
     except OSError as error:
         raise ClusterError(f"Cannot create the credential at {path}: {error.strerror}.") from None
 
 
-def _self_signed_pem() -> bytes:
+def create_private_file(path: str, content: bytes) -> None:
+    """Write a whole file that only its owner can open, unless there is one."""
+    import tempfile
+
+    folder = os.path.dirname(path)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=folder) as draft:
+        draft.write(content)
+        draft.flush()
+        with contextlib.suppress(FileExistsError):
+            os.link(draft.name, path)
+
+
+def self_signed_pem() -> bytes:
+    """A new private key, and then its certificate."""
     import datetime
 
     from cryptography import x509

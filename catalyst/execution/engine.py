@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...actors.driver import Driver
@@ -10,7 +10,7 @@ from ...api.context import SparkContext
 from ...api.engine.session import SLOT_SETUP
 from ...api.rdd import RDD
 from ...api.storage_level import StorageLevel
-from ...configs import table
+from ...configs import sql_table, table
 from ...configs.units import GIB
 from ..context import Context
 from ..depth import deep_recursion
@@ -68,6 +68,12 @@ class Engine:
         return exchanges.stages.collect(self.planned(plan, context, exchanges))
 
     @deep_recursion()
+    def stream(self, plan: Plan, context: Context) -> Iterator[Any]:
+        """The rows as Arrow batches, of which the driver holds a few megabytes at a time."""
+        exchanges = self.exchanges(context)
+        return exchanges.stages.stream(self.planned(plan, context, exchanges))
+
+    @deep_recursion()
     def batches(self, plan: Plan, context: Context) -> RDD[Any]:
         """The rows as an RDD of Arrow batches, for Python code: one core for each task."""
         exchanges = self.exchanges(context, one_core_tasks=True)
@@ -85,6 +91,8 @@ class Engine:
     ) -> Exchanges:
         """What plans and runs the stages of one query."""
         executors, cores, memory = self._size()
+        cores = max(int(cores * context.settings[sql_table.CORE_SHARE]), 1)
+        executors = min(executors, cores)
         capacity = Capacity(context.settings, cores if one_core_tasks else executors, memory)
         return Exchanges(Stages(self.context, cores, context.job_tags), capacity, run=run)
 

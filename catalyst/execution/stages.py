@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...api.context import SparkContext
@@ -13,8 +13,10 @@ from ...api.engine.steps import OPERATOR, PARTITION
 from ...api.engine.tasks import StageTask
 from ...api.methods.job_control import tagged
 from ...api.rdd import RDD
-from ...errors import PythonException
+from ...errors import PythonException, SparkException
+from ...scheduler.commands import JobSucceeded
 from ...scheduler.graph import pipelined
+from ...scheduler.outcomes import not_repeatable
 from .. import plans
 from ..codegen.statements import generate
 from ..errors import ConditionError
@@ -22,6 +24,7 @@ from ..expressions import TRUE, Attribute, Call, Expr, Named, alias
 from ..physical.operators import Fragment, Input, Reads, input_bytes, is_repeatable
 from ..plans import Plan
 from ..types import LONG
+from .pages import Bookmark, ReadPage, write_pages
 from .python import run_operator
 from .recipes import Feed, MergeJoin, RunPython, RunStatement, ShuffledBatches, ShuffleSizes, Slice
 from .shuffling import encode_batches, write_batches
@@ -171,6 +174,29 @@ class Stages:
         )
         return table if fragment.plan.output else table.select([])
 
+    def stream(self, fragment: Fragment) -> Iterator[Any]:
+        """The batches of a fragment. It is computed once, and each page is fetched by a job."""
+        shuffle = self.batches(fragment)._shuffle(write_pages)
+        self.widen(shuffle.task)
+        return self._pages(shuffle, fragment.partitions, _types(fragment.plan.output))
+
+    def _pages(self, shuffle: Shuffle, partitions: int, types: list[Any]) -> Iterator[Any]:
+        from .layout import arrow_schema, decode
+
+        schema = arrow_schema(types)
+        bookmarks, version = [Bookmark()], None
+        while bookmarks:
+            recipe = ReadPage(shuffle.id, partitions, bookmarks.pop())
+            end = self._end(self._start(self._rdd(recipe, 1, shuffles=[shuffle]), wide=False))
+            if version not in (None, end.input_version):
+                raise SparkException(not_repeatable("the query's result"))
+            version = end.input_version
+            for item in decode_results(end):
+                if isinstance(item, Bookmark):
+                    bookmarks.append(item)
+                else:
+                    yield decode(item, schema)
+
     def run(self, rdd: RDD[Any], *, wide: bool = True) -> list[Any]:
         """The rows of an RDD. With `wide`, a task may take several cores."""
         return self._wait(self._start(rdd, wide=wide))
@@ -193,8 +219,11 @@ class Stages:
         return self._session.start(job)
 
     def _wait(self, started: Any) -> list[Any]:
+        return list(decode_results(self._end(started)))
+
+    def _end(self, started: Any) -> JobSucceeded:
         try:
-            return list(decode_results(self._session.wait(*started)))
+            return self._session.wait(*started)
         except PythonException as error:
             if isinstance(error.__cause__, ConditionError):
                 raise error.__cause__ from None

@@ -6,7 +6,7 @@ rewrites calls, literals and pipes, and takes no subclass where its compiled bui
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from sqlglot.dialects.spark import Spark
 from sqlglot.errors import TokenError
@@ -48,12 +48,10 @@ class _Tokenizer(Spark.Tokenizer):
 
 
 def _tokenize(text: str) -> list[Token]:
-    tokenizer = _Tokenizer(_DIALECT)
     try:
-        return tokenizer.tokenize(text)
+        return _Tokenizer(_DIALECT).tokenize(text)
     except TokenError:
-        done = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
-    rest = text[done:].lstrip()
+        rest = text[scan(text)[1] :]
     place = str(Origin(text, len(text) - len(rest), len(text)))
     if rest.startswith("/*") and rest.count("/*") > rest.count("*/"):
         raise ParseException("UNCLOSED_BRACKETED_COMMENT", "A comment is not closed.", place)
@@ -67,6 +65,26 @@ def _word(token: Token, text: str) -> str:
         written = text[token.start : token.end + 1]
         return NUMERAL if NUMBER.fullmatch(written) else written.upper()
     return _KINDS.get(token.token_type) or token.text.upper()
+
+
+class Lexeme(NamedTuple):
+    """A token's word, its text without quotes or escapes, and its span."""
+
+    word: str
+    text: str
+    start: int
+    end: int
+
+
+def scan(text: str) -> tuple[list[Lexeme], int | None]:
+    """The tokens of any text, and where the part that has none starts, if there is such a part."""
+    tokenizer, unread = _Tokenizer(_DIALECT), None
+    try:
+        tokenizer.tokenize(text)
+    except TokenError:
+        done = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
+        unread = len(text) - len(text[done:].lstrip())
+    return [Lexeme(_word(t, text), t.text, t.start, t.end + 1) for t in tokenizer.tokens], unread
 
 
 class Cursor:
