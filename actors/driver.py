@@ -15,7 +15,7 @@ from ..rpc.connection import Connection
 from ..rpc.credential import Credential
 from ..rpc.places import INLINE_BYTES, Address, Host, Parcel
 from ..scheduler import commands, events
-from ..scheduler.cluster_manager import ClusterManager, Grant
+from ..scheduler.cluster_manager import ClusterManager, ExecutorGone, Grant
 from ..scheduler.dag import DAGScheduler
 from ..scheduler.graph import Job
 from ..scheduler.outcomes import Failed, Outcome, Succeeded
@@ -61,7 +61,7 @@ class Call(NamedTuple):
     function: Callable[["Driver"], None]
 
 
-Message = events.Event | Grant | Submit | Cancel | Discard | Call
+Message = events.Event | Grant | ExecutorGone | Submit | Cancel | Discard | Call
 
 
 class Driver(Actor[Message]):
@@ -79,8 +79,10 @@ class Driver(Actor[Message]):
         self._manager = manager
         self._updates = updates
         self._observers = observers
-        self.scheduler = DAGScheduler(settings, can_grow=manager.can_grow)
-        self.links = Links()
+        self.scheduler = DAGScheduler(
+            settings, can_grow=manager.can_grow, keeps_shuffle_files=manager.keeps_shuffle_files
+        )
+        self.links = Links(manager)
         self.grant: Grant | None = None
         self._lacking_s = 0.0
         self._jobs: dict[int, Submit] = {}
@@ -137,6 +139,9 @@ class Driver(Actor[Message]):
                 function(self)
             case Grant():
                 self.grant, self._lacking_s = msg, 0.0
+            case ExecutorGone(executor, reason):
+                if gone := self.links.executors.get(executor):
+                    self._lose(self.links.hosts[gone.peer.host], reason)
             case events.Tick():
                 self._check_peers()
                 self._check_grant()

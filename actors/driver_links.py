@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..rpc.connection import Connection
 from ..rpc.places import Host, Parcel
+from ..scheduler.cluster_manager import ClusterManager
 from ..scheduler.commands import StageStarted
 from ..storage.batches import wrap_pickle
 from .task_messages import Peer, StageCode
@@ -31,7 +32,8 @@ class ExecutorLink:
 class Links:
     """Registered peers, by id and by connection."""
 
-    def __init__(self) -> None:
+    def __init__(self, manager: ClusterManager) -> None:
+        self._manager = manager
         self.hosts: dict[str, HostLink] = {}
         self.executors: dict[str, ExecutorLink] = {}
         self.by_connection: dict[Connection, HostLink | ExecutorLink] = {}
@@ -43,6 +45,7 @@ class Links:
             self.hosts[link.host.id] = link
         else:
             self.executors[link.peer.executor] = link
+            self._manager.executor_seen(link.peer.executor, up=True)
 
     def remove(self, link: HostLink | ExecutorLink) -> None:
         """Forget a peer and cut it off, so that nothing it still says is heard."""
@@ -52,6 +55,7 @@ class Links:
             del self.hosts[link.host.id]
         else:
             del self.executors[link.peer.executor]
+            self._manager.executor_seen(link.peer.executor, up=False)
 
     def executors_on(self, host_id: str) -> list[ExecutorLink]:
         """The executors of one host."""

@@ -12,18 +12,23 @@ from .cluster_messages import Allotment
 _IDLE_SLOT_BYTES = 16 << 20
 
 
+def memory_limit(settings: Settings, memory: int) -> int:
+    """The size at which an executor that was given `memory` stops a task."""
+    overhead = settings.get(table.MEMORY_OVERHEAD)
+    return (
+        memory
+        + (memory // 4 if overhead is None else overhead)
+        + settings[table.PYSPARK_MEMORY]
+        + settings[table.OFF_HEAP_SIZE]
+    )
+
+
 class MemoryWatch:
     """Counts what user code and native libraries allocate too, which the memory manager cannot."""
 
     def __init__(self, settings: Settings, allotment: Allotment) -> None:
         self._memory = allotment.memory
-        overhead = settings.get(table.MEMORY_OVERHEAD)
-        self._limit = (
-            allotment.memory
-            + (allotment.memory // 4 if overhead is None else overhead)
-            + settings[table.PYSPARK_MEMORY]
-            + settings[table.OFF_HEAP_SIZE]
-        )
+        self._limit = memory_limit(settings, allotment.memory)
         self._bloated_bytes = self._limit // allotment.cores // 2
         self._pids: dict[int, int] = {}
         self._sizes: dict[int, int] = {}

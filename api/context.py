@@ -14,9 +14,8 @@ from typing import Any, ClassVar, NoReturn, TypeVar
 from ..actors.logs import job_log
 from ..configs import table
 from ..configs.settings import Settings, parse_value
-from ..deploy.master_url import Local, parse_master
+from ..deploy.master_url import Local, LocalCluster, parse_master
 from ..errors import PySparkRuntimeError, PySparkTypeError, PySparkValueError
-from ..rpc.places import Address
 from ..storage.filesystems import filesystem
 from ..version import SPARK_VERSION
 from .accumulators import Accumulator, AccumulatorParam, AddingAccumulatorParam, new_accumulator
@@ -125,7 +124,7 @@ class SparkContext:
             self._conf.set("spark.app.startTime", str(self.startTime))
             mode = "cluster" if settings.get(table.SUBMISSION_ID) else "client"
             self._conf.set("spark.executor.id", "driver").set(table.DEPLOY_MODE.name, mode)
-            if isinstance(self._cluster, Address):
+            if not isinstance(self._cluster, Local | LocalCluster):
                 self._session.shipper.add_script_modules()
             for path in (*settings[table.PY_FILES], *py_files):
                 self.addPyFile(path)

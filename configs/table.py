@@ -26,7 +26,8 @@ class Setting(Generic[T]):
 
 # fmt: off
 MASTER = Setting("spark.master", str, "local[*]",
-    "Where to run: `local[N]`, `local-cluster[W,C,MB]` or `spark://host:port`.")
+    "Where to run: `local[N]`, `local-cluster[W,C,MB]`, `spark://host:port`, "
+    "`k8s://https://host:port`, `ray` or `ray://host:port`.")
 APP_NAME = Setting("spark.app.name", str, None,
     "The application's name in logs. Unset, it is the script's name.")
 PY_FILES = Setting("spark.submit.pyFiles", comma_list, "",

@@ -25,6 +25,7 @@ class StandaloneManager:
     """`spark://host:port`. Its subclasses start a master of their own and then do the same."""
 
     can_grow = True
+    keeps_shuffle_files = True
 
     def __init__(self, settings: Settings, master: Address | None = None) -> None:
         self._settings = settings
@@ -68,6 +69,9 @@ class StandaloneManager:
         """Change the number of executors that the master keeps running."""
         assert self._link is not None
         self._link.tell(Demand(executors))
+
+    def executor_seen(self, executor: str, *, up: bool) -> None:
+        """The master hears of executors from their workers."""
 
     async def stop(self) -> None:
         """Leave the master."""

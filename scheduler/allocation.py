@@ -1,10 +1,11 @@
 """Dynamic allocation: how many executors the backlog calls for, and which are idle."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from ..configs import table
+from ..configs import manager_table, table
 from ..configs.settings import Settings
+from .map_outputs import ShuffleOutputs
 from .tasks import TaskScheduler
 
 UNLIMITED = 2**31 - 1
@@ -50,8 +51,16 @@ class Allocation:
         demand = max(demand, settings[table.MIN_EXECUTORS])
         self.demand = min(demand, settings.get(table.MAX_EXECUTORS) or UNLIMITED)
 
-    def idle_executors(self, now: float, holds_blocks: Callable[[str], object]) -> list[str]:
-        """The executors to release now. The demand is lowered so that they are not replaced."""
+    def idle_executors(
+        self,
+        now: float,
+        holds_blocks: Callable[[str], object],
+        shuffles: Iterable[ShuffleOutputs],
+    ) -> list[str]:
+        """The executors to release now. The demand is lowered so that they are not replaced.
+
+        `shuffles` are those whose files would go with their executors.
+        """
         settings, executors = self._settings, self._tasks.executors
         if self._tasks.backlog()[0]:
             return []
@@ -64,6 +73,14 @@ class Allocation:
                 table.CACHED_IDLE_TIMEOUT if holds_blocks(executor.id) else table.IDLE_TIMEOUT
             ]
         ]
+        if idle:
+            holders = {output.host for shuffle in shuffles for output in shuffle.outputs if output}
+            kept_since = now - settings[manager_table.SHUFFLE_IDLE_TIMEOUT]
+            idle = [
+                name
+                for name in idle
+                if executors[name].host not in holders or executors[name].idle_since <= kept_since
+            ]
         idle = idle[: max(len(executors) - settings[table.MIN_EXECUTORS], 0)]
         if idle:
             self.demand = min(self.demand, len(executors) - len(idle))

@@ -1,6 +1,6 @@
 """What a driver needs from whatever launches its executors."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ..rpc.codec import message
 from ..rpc.credential import Credential
@@ -34,10 +34,17 @@ class Grant:
     patience_s: float | None = None
 
 
+class ExecutorGone(NamedTuple):
+    """The cluster knows that an executor has ended together with its host."""
+
+    executor: str
+    reason: str
+
+
 class GrantListener(Protocol):
     """The driver, as a cluster manager sees it."""
 
-    def tell(self, msg: Grant, /) -> None: ...
+    def tell(self, msg: Grant | ExecutorGone, /) -> None: ...
 
 
 class ClusterManager(Protocol):
@@ -45,6 +52,8 @@ class ClusterManager(Protocol):
 
     # False if the cluster is the driver's own, so that nobody else can add to it.
     can_grow: bool
+    # False if an executor's shuffle files go when it does.
+    keeps_shuffle_files: bool
 
     async def connect(self) -> tuple[str, Credential]:
         """Reach the cluster. Returns the driver's address as executors see it, and the secret."""
@@ -54,6 +63,9 @@ class ClusterManager(Protocol):
 
     def set_demand(self, executors: int) -> None:
         """Change that number. A lower one stops no executor."""
+
+    def executor_seen(self, executor: str, *, up: bool) -> None:
+        """An executor has registered with the driver, or the driver has let go of it."""
 
     async def stop(self) -> None:
         """Leave the cluster, and end whatever this manager started."""

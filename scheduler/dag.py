@@ -40,8 +40,11 @@ _MAX_FAILED_READS = 100
 class DAGScheduler:
     """No I/O, no clock and no randomness: the same events always give the same commands."""
 
-    def __init__(self, settings: Settings, *, can_grow: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, *, can_grow: bool = True, keeps_shuffle_files: bool = True
+    ) -> None:
         self._settings = settings
+        self._keeps_shuffle_files = keeps_shuffle_files
         self._shortfall_limit_s = settings[table.NETWORK_TIMEOUT] if can_grow else 0
         self._replacement_due = -math.inf
         self._out: list[Command] = []
@@ -329,7 +332,8 @@ class DAGScheduler:
         if self._settings[table.DYNAMIC_ALLOCATION]:
             before = self.allocation.demand
             self.allocation.update_demand(now)
-            idle = self.allocation.idle_executors(now, self.blocks.held_by)
+            at_stake = () if self._keeps_shuffle_files else self.stages.shuffles.values()
+            idle = self.allocation.idle_executors(now, self.blocks.held_by, at_stake)
             if self.allocation.demand != before:
                 self._out.append(commands.SetDemand(self.allocation.demand))
             for executor in idle:

@@ -1,0 +1,1 @@
+"""Executors as pods, through the official client."""
