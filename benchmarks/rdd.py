@@ -2,6 +2,7 @@
 
 The engines take turns, every answer is compared, and medians are printed as Markdown.
 Needs the `bench` dependency group, Java and Linux. Run nothing else meanwhile.
+With --ui it compares minispark with and without its UI and event log, and needs no other engine.
 """
 
 import argparse
@@ -103,10 +104,37 @@ def print_table(timings: Timings) -> None:
     print(f"| Geometric mean of the last four | | | {mean:.1f} | |")
 
 
+def compare_ui(repeats: int) -> None:
+    """The same jobs with the UI and the event log off and on. Each goes first in turn."""
+    timings = Timings()
+    with tempfile.TemporaryDirectory() as data:
+        for repeat in range(repeats):
+            for switch in ("false", "true")[:: -1 if repeat % 2 else 1]:
+                submit: list[object] = [
+                    *ENGINES["minispark"],
+                    *("--conf", f"spark.ui.enabled={switch}"),
+                    *("--conf", f"spark.eventLog.enabled={switch}"),
+                    *("--conf", f"spark.eventLog.dir={data}/events"),
+                ]
+                timings.add_report(switch, [*submit, HERE / "rdd_workloads.py", "local[2]", data])
+                timings.add_process(switch, [*submit, HERE / "small_job.py"])
+    print("| On `local[2]` | UI and event log off | On | Change |")
+    print("|---|---|---|---|")
+    for workload, title in TITLES.items():
+        medians = timings.medians(workload)
+        off, on = medians["false"], medians["true"]
+        print(f"| {title} | {off:.3f} s | {on:.3f} s | {on / off - 1:+.1%} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--ui", action="store_true", help="measure the UI and the event log")
+    arguments = parser.parse_args()
+    repeats = arguments.repeats
+    if arguments.ui:
+        compare_ui(repeats)
+        return
     timings = Timings()
     per_task = []
     with tempfile.TemporaryDirectory() as data:

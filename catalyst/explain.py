@@ -1,5 +1,7 @@
 """Plans as text, for `explain`."""
 
+import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +26,7 @@ from .plans import Plan
 
 MODES = ("simple", "extended", "codegen", "cost", "formatted")
 _MAX_ITEMS = 25
+_SUMMARY_DEPTH = 6
 _INFIX = {"and", "or", "=", "<=>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"}
 _PHYSICAL_NAMES = {"Aggregate": "HashAggregate", "Values": "LocalTableScan", "Limit": "GlobalLimit"}
 
@@ -50,16 +53,18 @@ def explain_text(mode: str, parsed: object, analyzed: Plan, optimized: Plan, phy
         sections["Analyzed Logical Plan"] = f"{columns}\n{_tree(analyzed)}"
     if mode in ("extended", "cost"):
         sections["Optimized Logical Plan"] = _draw(
-            optimized, _with_cost if mode == "cost" else _line, _children
+            optimized, _with_cost if mode == "cost" else _line, children_of
         )
     sections["Physical Plan"] = (
-        _formatted(physical) if mode == "formatted" else _draw(physical, _physical_line, _children)
+        _formatted(physical)
+        if mode == "formatted"
+        else _draw(physical, _physical_line, children_of)
     )
     return "\n".join(f"== {title} ==\n{text}\n" for title, text in sections.items())
 
 
 def _tree(plan: Plan) -> str:
-    return _draw(plan, _line, _children)
+    return _draw(plan, _line, children_of)
 
 
 def _draw(root: Any, line: Callable[[Any], str], children: Callable[[Any], Sequence[Any]]) -> str:
@@ -78,20 +83,24 @@ def _draw(root: Any, line: Callable[[Any], str], children: Callable[[Any], Seque
     return "\n".join(lines)
 
 
-def _children(plan: Plan) -> Sequence[Plan]:
+def children_of(plan: Plan) -> Sequence[Plan]:
+    """What an operator takes rows from, through subqueries and exchanges."""
     inner = [
         node.plan for expr in plan.expressions for node in expr.walk() if isinstance(node, Subquery)
     ]
     return (*inner, *plan.children, *getattr(plan, "sources", ()))
 
 
-def show(expr: Expr) -> str:
+def show(expr: Expr, depth: float = math.inf) -> str:
     """An expression as the optimizer has left it, with the id of each column."""
+    if depth <= 0 and expr.children:
+        return "..."
+    depth -= 1
     match expr:
         case Attribute():
             return f"{expr.name}#{expr.id}"
         case Alias():
-            return f"{show(expr.child)} AS {show(expr.attribute)}"
+            return f"{show(expr.child, depth)} AS {show(expr.attribute)}"
         case Literal():
             return (
                 "null"
@@ -101,45 +110,48 @@ def show(expr: Expr) -> str:
                 else str(expr.value)
             )
         case SortKey():
-            return f"{show(expr.child)} {expr.direction}"
+            return f"{show(expr.child, depth)} {expr.direction}"
         case Call() if expr.operator in _INFIX and len(expr.args) > 1:
-            return f"({f' {expr.operator.upper()} '.join(map(show, expr.args))})"
+            return f"({f' {expr.operator.upper()} '.join([show(arg, depth) for arg in expr.args])})"
         case Call():
             target = f" as {expr.type.simpleString()}" if expr.operator == "cast" else ""
-            return f"{expr.operator}({_listed(expr.args)}{target})"
+            return f"{expr.operator}({_listed(expr.args, depth)}{target})"
         case AggregateCall():
-            return f"{expr.function}({'distinct ' * expr.distinct}{_listed(expr.children)})"
+            return f"{expr.function}({'distinct ' * expr.distinct}{_listed(expr.children, depth)})"
         case WindowCall():
-            return f"{show(expr.call)} over ({_listed((*expr.partition, *expr.order))})"
+            return (
+                f"{show(expr.call, depth)} over ({_listed((*expr.partition, *expr.order), depth)})"
+            )
     return expr.text or type(expr).__name__.lower()
 
 
-def _listed(exprs: Sequence[Expr]) -> str:
+def _listed(exprs: Sequence[Expr], depth: float = math.inf) -> str:
     more = f", ... {len(exprs) - _MAX_ITEMS} more" if len(exprs) > _MAX_ITEMS else ""
-    return ", ".join([show(expr) for expr in exprs[:_MAX_ITEMS]]) + more
+    return ", ".join([show(expr, depth) for expr in exprs[:_MAX_ITEMS]]) + more
 
 
-def _details(plan: Plan) -> str:
+def _details(plan: Plan, depth: float = math.inf) -> str:
+    listed = functools.partial(_listed, depth=depth)
     match plan:
         case plans.Scan(columns, source, _, filters):
-            return f"{source.describe()} [{_listed(columns)}]" + (
-                f" PushedFilters: [{_listed(filters)}]" if filters else ""
+            return f"{source.describe()} [{listed(columns)}]" + (
+                f" PushedFilters: [{listed(filters)}]" if filters else ""
             )
         case Input():
             return ""
         case plans.Leaf(columns):
-            return f"[{_listed(columns)}]"
+            return f"[{listed(columns)}]"
         case plans.Aggregate(keys, aggregates):
-            return f"keys=[{_listed(keys)}], functions=[{_listed(aggregates)}]"
+            return f"keys=[{listed(keys)}], functions=[{listed(aggregates)}]"
         case plans.Limit(count, _, offset):
             return f"{'all' if count is None else count}" + (f", offset {offset}" if offset else "")
         case plans.Python():
-            return f"{plan.title} [{_listed(plan.args)}] -> [{_listed(plan.made)}]"
+            return f"{plan.title} [{listed(plan.args)}] -> [{listed(plan.made)}]"
         case plans.Filter() | plans.Join():
-            return _listed(plan.expressions)
+            return listed(plan.expressions)
         case plans.Repartition(count, keys):
-            return f"{count or ''} [{_listed(keys)}]"
-    return f"[{_listed(plan.expressions)}]" if plan.expressions else getattr(plan, "strategy", "")
+            return f"{count or ''} [{listed(keys)}]"
+    return f"[{listed(plan.expressions)}]" if plan.expressions else getattr(plan, "strategy", "")
 
 
 def _line(plan: Plan) -> str:
@@ -163,19 +175,26 @@ def _physical_line(plan: Plan) -> str:
     return f"{_physical_name(plan)} {_details(plan)}".rstrip()
 
 
+def summary_of(plan: Plan) -> str:
+    """A physical operator's line, without the depths of its expressions."""
+    return f"{_physical_name(plan)} {_details(plan, _SUMMARY_DEPTH)}".rstrip()
+
+
 def _all_nodes(root: Plan) -> list[Plan]:
     """Children before their parents, through exchanges."""
     found, stack = [], [root]
     while stack:
         found.append(stack.pop())
-        stack += _children(found[-1])
+        stack += children_of(found[-1])
     return list(dict.fromkeys(reversed(found)))
 
 
 def _formatted(root: Plan) -> str:
     numbers = {plan: number for number, plan in enumerate(_all_nodes(root), 1)}
     outline = _draw(
-        root, lambda plan: f"{_physical_name(plan).partition(' [')[0]} ({numbers[plan]})", _children
+        root,
+        lambda plan: f"{_physical_name(plan).partition(' [')[0]} ({numbers[plan]})",
+        children_of,
     )
     details = [
         f"({number}) {_physical_line(plan)}\nOutput [{len(plan.output)}]: [{_listed(plan.output)}]"
@@ -210,7 +229,7 @@ def _is_query(value: object) -> bool:
 
 def _syntax_children(node: Any) -> list[Any]:
     if not isinstance(node, tuple):
-        return list(_children(node))
+        return list(children_of(node))
     fields = [each for value in node for each in (value if type(value) is tuple else (value,))]
     return [each for each in fields if _is_query(each) or isinstance(each, Plan)]
 

@@ -87,4 +87,11 @@ WAREHOUSE = Setting("spark.sql.warehouse.dir", str, "spark-warehouse",
     "The folder or URL that holds the catalog and the managed tables.")
 STORE_ASSIGNMENT = Setting("spark.sql.storeAssignmentPolicy", choice("ANSI", "LEGACY", "STRICT"),
     "ANSI", "The conversions that INSERT may make. `legacy` allows any cast, with ANSI off.")
+EAGER_EVAL = Setting("spark.sql.repl.eagerEval.enabled", boolean, None,
+    "Whether a DataFrame shows its first rows in a shell or a notebook. Unset, a notebook shows "
+    "them if they come within 3 seconds.")
+EAGER_ROWS = Setting("spark.sql.repl.eagerEval.maxNumRows", integer(0), "20",
+    "How many rows it shows.")
+EAGER_TRUNCATE = Setting("spark.sql.repl.eagerEval.truncate", integer(0), "20",
+    "The most characters in each of those cells; 0 for no limit.")
 # fmt: on

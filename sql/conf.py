@@ -13,7 +13,10 @@ from ..storage import store_settings
 from . import spark_defaults
 
 NO_VALUE: Any = object()
-_STATIC = {f"spark.sql.{name}" for name in ("warehouse.dir", "catalogImplementation")}
+_STATIC = {
+    f"spark.sql.{name}"
+    for name in ("warehouse.dir", "catalogImplementation", "ui.retainedExecutions")
+}
 
 
 def setting_text(value: object) -> str:

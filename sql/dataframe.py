@@ -25,6 +25,7 @@ from .methods import (
     display,
     mapping,
     missing,
+    notebook,
     persistence,
     projection,
     reshaping,
@@ -52,6 +53,7 @@ class DataFrame:
     """
 
     _driver_only = True
+    _is_drawn = False
     isStreaming = False
 
     def __init__(self, session: SparkSession, source: Plan | syntax.Deferred) -> None:
@@ -161,9 +163,6 @@ class DataFrame:
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *filter(str.isidentifier, self.columns)})
-
-    def __repr__(self) -> str:
-        return f"DataFrame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
 
     def __reduce__(self) -> NoReturn:
         raise PySparkRuntimeError("A DataFrame can only be used on the driver.")
@@ -275,6 +274,8 @@ class DataFrame:
     sameSemantics = comparing.sameSemantics
     semanticHash = comparing.semanticHash
 
+    __repr__ = notebook.as_text
+    _repr_html_ = notebook.as_html
     show = display.show
     printSchema = display.printSchema
     explain = display.explain

@@ -241,6 +241,7 @@ class SparkSession:
         self, sqlQuery: str, args: dict[str, Any] | list[Any] | None = None, **kwargs: Any
     ) -> DataFrame:
         """Run a statement. `args` are the values of `:name` or `?`; `kwargs` fill in `{name}`."""
+        from ..catalyst.execution.executions import run_as
         from . import commands
 
         formatter = QueryFormatter()
@@ -255,7 +256,7 @@ class SparkSession:
         if self.conf.get("spark.sql.variable.substitute", "true") != "false":
             text = with_variables(text, lambda key: self.conf.get(key, None))
         statement = parse_statement(text, parameters)
-        return DataFrame(self, commands.run(self, statement, formatter.plans))
+        return DataFrame(self, run_as(text, lambda: commands.run(self, statement, formatter.plans)))
 
     def table(self, tableName: str) -> DataFrame:
         """The rows of a table or a view."""

@@ -89,8 +89,6 @@ WITHOUT_EFFECT = _prefixed(
         "parquet.outputTimestampType": "INT96",
         "pyspark.jvmStacktrace.enabled": "false",
         "repl.eagerEval.enabled": "false",
-        "repl.eagerEval.maxNumRows": "20",
-        "repl.eagerEval.truncate": "20",
         "sources.bucketing.enabled": "true",
         "statistics.histogram.enabled": "false",
         "timeType.enabled": "false",

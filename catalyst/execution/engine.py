@@ -1,5 +1,6 @@
 """The way from an analyzed plan to its rows: optimize, plan, run."""
 
+import dataclasses
 import functools
 import weakref
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from ...api.rdd import RDD
 from ...api.storage_level import StorageLevel
 from ...configs import sql_table, table
 from ...configs.units import GIB
+from ...scheduler.graph import DESCRIPTION_PROPERTY
 from ..context import Context
 from ..depth import deep_recursion
 from ..explain import explain_text
@@ -59,7 +61,8 @@ class Engine:
             context.range(executors, numSlices=executors).mapPartitions(_warm_up)._dataset, None
         )
         Stages(context, cores).widen(job.task)
-        context._session.start(job)
+        properties = {**job.properties, DESCRIPTION_PROPERTY: "Load the query engine"}
+        context._session.start(dataclasses.replace(job, properties=properties))
 
     @deep_recursion()
     def collect(self, plan: Plan, context: Context) -> Any:
@@ -77,7 +80,9 @@ class Engine:
     def batches(self, plan: Plan, context: Context) -> RDD[Any]:
         """The rows as an RDD of Arrow batches, for Python code: one core for each task."""
         exchanges = self.exchanges(context, one_core_tasks=True)
-        return exchanges.stages.batches(self.planned(plan, context, exchanges))
+        batches = exchanges.stages.batches(self.planned(plan, context, exchanges))
+        exchanges.stages.hand_over()
+        return batches
 
     @deep_recursion()
     def explain(self, plan: Plan, context: Context, mode: str, parsed: object = None) -> str:
@@ -101,7 +106,9 @@ class Engine:
         for part in parts_of(plan):
             if isinstance(part, Observed):
                 part.before_run()
-        return Planner(exchanges, self.optimized(plan, context)).last_stage()
+        return exchanges.stages.planning(
+            plan, lambda: Planner(exchanges, self.optimized(plan, context)).last_stage()
+        )
 
     @deep_recursion()
     def optimized(self, plan: Plan, context: Context) -> Plan:

@@ -3,6 +3,7 @@
 The driver imports this file, so the code that needs DuckDB is imported only when a task runs.
 """
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from ...api.engine.recipes import Pipeline
 from ..codegen.statements import Statement
 from ..physical.operators import Reads
 from ..types import DataType
+from .counting import Counting
 
 Types = Sequence[DataType]
 
@@ -36,8 +38,14 @@ class RunStatement(Recipe):
     """One DuckDB statement for each partition. `work_bytes` is about how much data it handles."""
 
     def __init__(
-        self, statement: Statement, feeds: Sequence[Feed], types: Types, work_bytes: float
+        self,
+        statement: Statement,
+        feeds: Sequence[Feed],
+        types: Types,
+        work_bytes: float,
+        counting: Counting | None = None,
     ) -> None:
+        self.counting = counting
         self.statement = statement
         self.feeds = feeds
         self.types = types
@@ -53,17 +61,24 @@ class RunStatement(Recipe):
     def compute(self, partition: int, inputs: Inputs, evaluation: Evaluation) -> Iterable[Any]:
         from .running import run_statement
 
-        given = [
-            (
-                inputs(feed.source, index) if isinstance(feed.source, int) else feed.source[index],
-                feed.types,
-            )
-            for feed in self.feeds
-            for index in [feed.reads.partition(partition)]
-        ]
-        return run_statement(
-            self.statement, given, self.types, partition, self.work_bytes, evaluation.env
+        env, counting = evaluation.env, self.counting
+        given: list[tuple[Any, Types]] = []
+        texts = []
+        for position, feed in enumerate(self.feeds):
+            index = feed.reads.partition(partition)
+            if isinstance(feed.source, int):
+                rows = inputs(feed.source, index)
+                if counting:
+                    rows = counting.of_input(position, rows, index, env.counts)
+                given.append((rows, feed.types))
+            else:
+                texts.append((position, index, feed.source[index]))
+                given.append((feed.source[index], feed.types))
+        take_profile = functools.partial(counting.take_profile, texts, env) if counting else None
+        batches = run_statement(
+            self.statement, given, self.types, partition, self.work_bytes, env, take_profile
         )
+        return counting.of_output(batches, partition, env.counts) if counting else batches
 
 
 class MergeJoin(RunStatement):
@@ -105,8 +120,9 @@ class ShuffledBatches(Recipe):
             else [(0, -1, 1)]
         )
         shuffle, schema = ShuffleInput(evaluation.env, self._shuffle_id), arrow_schema(self._types)
+        counted = evaluation.env.counts.shuffled_batch
         return (
-            decode(data, schema)
+            counted(decode(data, schema))
             for data in shuffle.read([(n, each) for n in maps for each in segments])
         )
 

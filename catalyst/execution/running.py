@@ -1,7 +1,7 @@
 """Runs one statement in a task: Arrow in, DuckDB within the task's cores and memory, Arrow out."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..codegen.statements import Statement
 from ..sources.file_checks import FileScanText, check_unchanged, damage_in
 from ..types import DataType
 from . import database
+from .counting import PROFILE
 from .layout import arrow_schema, conformed
 from .runtime_errors import translate
 
@@ -54,13 +55,19 @@ def run_statement(
     partition: int,
     work_bytes: float,
     env: TaskEnv,
+    take_profile: Callable[[str], None] | None = None,
 ) -> Iterator[Any]:
-    """The batches of the statement's result."""
+    """The batches of the statement's result. `take_profile` is given DuckDB's, if it has news."""
     files = [file for rows, _ in given if isinstance(rows, FileScanText) for file in rows.files]
     check_unchanged(files)
     memory = _memory(env, work_bytes)
     connection = database.connect()
     env.on_close(connection.close)
+    may_spill = work_bytes * _MEMORY_PER_INPUT_BYTE > memory
+    if not (may_spill or any(isinstance(rows, str) for rows, _ in given)):
+        take_profile = None
+    if take_profile:
+        connection.execute(PROFILE)
     names, streams = [], []
     # A table tells DuckDB its size, from which it picks the side of a join to build on.
     room = memory // 4 if statement.has_join else 0
@@ -96,6 +103,8 @@ def run_statement(
         for batch in reader:
             yield batch if exact else conformed(batch, schema)
         check_unchanged(files)
+        if take_profile:
+            take_profile(connection.get_profiling_information(format="json"))
     except (duckdb.Error, OSError, pa.ArrowException) as error:
         for stream in streams:
             if stream.error:

@@ -46,6 +46,7 @@ def write_batches(
             _flush(buffers, output)
             buffered = 0
     _flush(buffers, output)
+    evaluation.env.counts.shuffle_write_rows += sum(rows)
     output.add_segment([(sum(rows), sizes)])
     output.fingerprint = zlib.crc32(repr(rows).encode()) << 32 | checksum % (1 << 32)
     return [output]

@@ -1,5 +1,6 @@
 """Stages as RDDs, so that queries are scheduled, shuffled and recovered as any job is."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -15,7 +16,7 @@ from ...api.methods.job_control import tagged
 from ...api.rdd import RDD
 from ...errors import PythonException, SparkException
 from ...scheduler.commands import JobSucceeded
-from ...scheduler.graph import pipelined
+from ...scheduler.graph import DESCRIPTION_PROPERTY, SQL_PROPERTY, pipelined
 from ...scheduler.outcomes import not_repeatable
 from .. import plans
 from ..codegen.statements import generate
@@ -24,6 +25,8 @@ from ..expressions import TRUE, Attribute, Call, Expr, Named, alias
 from ..physical.operators import Fragment, Input, Reads, input_bytes, is_repeatable
 from ..plans import Plan
 from ..types import LONG
+from .counting import Counting
+from .executions import Execution, text_of
 from .pages import Bookmark, ReadPage, write_pages
 from .python import run_operator
 from .recipes import Feed, MergeJoin, RunPython, RunStatement, ShuffledBatches, ShuffleSizes, Slice
@@ -57,6 +60,29 @@ class Stages:
         self._session = context._session
         self.cores = cores
         self._site = call_site()
+        # None if the stages are no query's, or if there is no UI to show it.
+        self._execution: Execution | None = None
+
+    def planning(self, query: Plan, last_stage: Callable[[], Fragment]) -> Fragment:
+        """Plan a query, and tell the UI of it. It ends with the first job after this."""
+        monitor = self._session.monitor
+        if not monitor.is_shown:
+            return last_stage()
+        description = self._session.properties.get(DESCRIPTION_PROPERTY, "")
+        self._execution = Execution(monitor.emit, text_of(query), self._site, description)
+        try:
+            fragment = last_stage()
+        except BaseException as error:
+            self._execution.end(error)
+            raise
+        self._execution.last_stage = fragment.plan
+        return fragment
+
+    def hand_over(self) -> None:
+        """End the query with no last job: whoever has its RDD will run that."""
+        if self._execution:
+            self._execution.before_job()
+            self._execution.after_job()
 
     def batches(self, fragment: Fragment) -> RDD[Any]:
         """The rows of a fragment, as an RDD of Arrow batches."""
@@ -66,8 +92,14 @@ class Stages:
             and isinstance(plan.feed, RDD)
             and plan.reads == Reads(fragment.partitions)
         ):
-            return plan.feed._then(PARTITION, functools.partial(plain, _types(plan.columns)))
+            rdd = plan.feed
+            if counting := self._counting(plan, [plan]):
+                rdd = rdd._then(OPERATOR, counting.of_lone_input)
+            return rdd._then(PARTITION, functools.partial(plain, _types(plan.columns)))
         return self._statement(fragment)[0]
+
+    def _counting(self, plan: Plan, inputs: Sequence[Input]) -> Counting | None:
+        return self._execution.counting(plan, inputs) if self._execution else None
 
     def _statement(self, fragment: Fragment) -> tuple[RDD[Any], Hashable]:
         statement, inputs = generate(fragment.plan)
@@ -83,7 +115,8 @@ class Stages:
             )
             parents += [leaf.feed._dataset] if isinstance(leaf.feed, RDD) else []
         work_bytes = input_bytes(fragment.plan) / fragment.partitions
-        recipe = RunStatement(statement, feeds, _types(fragment.plan.output), work_bytes)
+        counting = self._counting(fragment.plan, inputs)
+        recipe = RunStatement(statement, feeds, _types(fragment.plan.output), work_bytes, counting)
         identity = (
             statement.text,
             tuple(statement.kernels),
@@ -216,6 +249,10 @@ class Stages:
         job = tagged(self._session.job(rdd._dataset, None), self._tags)
         if wide:
             self.widen(job.task)
+        if self._execution:
+            self._execution.before_job()
+            properties = {**job.properties, SQL_PROPERTY: str(self._execution.id)}
+            job = dataclasses.replace(job, properties=properties)
         return self._session.start(job)
 
     def _wait(self, started: Any) -> list[Any]:
@@ -223,11 +260,17 @@ class Stages:
 
     def _end(self, started: Any) -> JobSucceeded:
         try:
-            return self._session.wait(*started)
-        except PythonException as error:
-            if isinstance(error.__cause__, ConditionError):
-                raise error.__cause__ from None
+            end = self._session.wait(*started)
+        except BaseException as error:
+            cause = error.__cause__ if isinstance(error, PythonException) else None
+            if self._execution:
+                self._execution.end(cause if isinstance(cause, ConditionError) else error)
+            if isinstance(cause, ConditionError):
+                raise cause from None
             raise
+        if self._execution:
+            self._execution.after_job()
+        return end
 
     def _rdd(
         self,

@@ -63,6 +63,7 @@ def _scan(scan: plans.Scan, exchanges: Exchanges, free: bool) -> Fragment:
         read.sources,
         read.size,
         read.repeatable,
+        is_scan=True,
     )
     leaf.expecting(estimate(scan.changed(filters=())))
     if not scan.filters:

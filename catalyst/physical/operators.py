@@ -42,6 +42,8 @@ class Input(plans.Leaf):
     size: float = 0
     # Whether a second run is sure to give the same rows.
     repeatable: bool = True
+    # For the UI: whether its rows are those of a table, and count as a task's input.
+    is_scan: bool = False
 
     def expecting(self, known: Estimate) -> "Input":
         """Itself, with what is known of its rows."""

@@ -5,7 +5,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...api.engine.steps import PARTITION
+from ...api.engine.evaluation import Evaluation
+from ...api.engine.steps import OPERATOR
 from ...api.files.paths import InputFile
 from ...api.rdd import RDD
 from .. import types as t
@@ -128,7 +129,7 @@ class FileScan(Readable):
         task = _ScanTask(reader, self.format.guard, len(decoded), order, types)
         context = exchanges.stages.context
         splits: RDD[Any] = RDD(context, context._session.collection(partitions, self.describe()))
-        return splits._then(PARTITION, task.batches)
+        return splits._then(OPERATOR, task.batches)
 
     def _hints(self, scan: Scan, stored: dict[int, int]) -> list[Expr]:
         """The filters on what the files hold, with the columns named as in the schema."""
@@ -149,7 +150,9 @@ class _ScanTask(NamedTuple):
     order: Sequence[int]
     types: Sequence[t.DataType]
 
-    def batches(self, given: Iterator[tuple[FileSplit, list[str]]]) -> Iterator[Any]:
+    def batches(
+        self, _: int, given: Iterator[tuple[FileSplit, list[str]]], evaluation: Evaluation
+    ) -> Iterator[Any]:
         import pyarrow as pa
 
         from ..execution.layout import arrow_schema, conformed
@@ -157,6 +160,7 @@ class _ScanTask(NamedTuple):
         splits, texts = zip(*given, strict=True)
         schema, constants = arrow_schema(self.types), _evaluated(texts)
         for number, split in enumerate(splits):
+            evaluation.env.counts.input_bytes += split.end - split.start
             with self.guard.reading(split.file):
                 for batch in self.reader(split):
                     if self.order:

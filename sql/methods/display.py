@@ -34,18 +34,29 @@ def show(self: DataFrame, n: int = 20, truncate: bool | int = True, vertical: bo
         longest = 20 if truncate is True else int(truncate)
     except ValueError:
         raise wrong_type("truncate", "a bool or an int", truncate) from None
-    n, context = min(max(n, 0), 2**31 - 2), self.sparkSession._context()
-    head = self.limit(n + 1)
+    print(shown_text(self, max(n, 0), longest, vertical=vertical))
+
+
+def shown_rows(frame: DataFrame, n: int, longest: int) -> tuple[list[list[str]], bool]:
+    """The cells of the first `n` rows, and whether there are more rows."""
+    n, context = min(n, 2**31 - 2), frame.sparkSession._context()
+    head = frame.limit(n + 1)
     texts = [Column(shown(context, column)).alias("text") for column in head._plan.output]
     found = head.select(texts or [F.lit("")]).collect()
     rows = [[_cut(escaped(text), longest) for text in row[: len(texts)]] for row in found[:n]]
-    names = list(map(escaped, self.columns))
+    return rows, len(found) > n
+
+
+def shown_text(frame: DataFrame, n: int, longest: int, *, vertical: bool) -> str:
+    """What `show` prints."""
+    rows, has_more = shown_rows(frame, n, longest)
+    names = list(map(escaped, frame.columns))
     text = _records(names, rows) if vertical else _grid(names, rows, right=longest > 0)
     if vertical and not rows:
         text = "(0 rows)"
-    elif len(found) > n:
+    elif has_more:
         text += f"only showing top {n} {'row' if n == 1 else 'rows'}"
-    print(text)
+    return text
 
 
 def _cut(text: str, longest: int) -> str:
