@@ -14,6 +14,7 @@ from ..storage.file_service import ReadFile, describe
 from ..storage.scratch import checked_id
 from .bundles import MAX_BUNDLE_BYTES, Bundle, BundleChunk, BundleStore, NextChunk, Refused
 from .driver_messages import (
+    RUNNING,
     AskDriver,
     DriverAbandoned,
     DriverReport,
@@ -43,7 +44,7 @@ class _Upload:
 
 
 class DriverDesk:
-    """It runs on the master's loop, as part of that actor."""
+    """It runs on the master's loop. `lacking` says why a driver's application has no executor."""
 
     def __init__(
         self,
@@ -51,17 +52,19 @@ class DriverDesk:
         lease_s: float,
         log: Log,
         spawn: Callable[[Coroutine[Any, Any, object]], None],
+        lacking: Callable[[str], str],
     ) -> None:
         self.queue = DriverQueue(workers, log)
         self._lease_s = lease_s
         self._log = log
         self._spawn = spawn
+        self._lacking = lacking
         self._store = BundleStore()
         self._uploads: dict[Connection, _Upload] = {}
 
     def statuses(self) -> tuple[DriverStatus, ...]:
         """Every driver that is remembered, the newest first."""
-        statuses = [driver.status for driver in self.queue.drivers.values()]
+        statuses = [self._explained(driver.status) for driver in self.queue.drivers.values()]
         return tuple(sorted(statuses, key=lambda status: -status.submitted_at))
 
     def handle(self, connection: Connection, worker: WorkerLink | None, body: object) -> bool:
@@ -105,7 +108,12 @@ class DriverDesk:
             return NoSuchDriver(time.monotonic() - self.queue.started_at)
         if kill:
             self.queue.kill(driver)
-        return driver.status
+        return self._explained(driver.status)
+
+    def _explained(self, status: DriverStatus) -> DriverStatus:
+        if status.state == RUNNING and (lacking := self._lacking(status.id)):
+            return dataclasses.replace(status, reason=f"it waits for cores: {lacking}")
+        return status
 
     def _open_upload(self, connection: Connection, opening: SubmitDriver | ReturnBundle) -> None:
         try:

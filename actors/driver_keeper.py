@@ -90,6 +90,7 @@ class _Keeper:
 
     def run(self) -> None:
         spec = self._spec
+        append_to_log(spec.log, b"")  # A driver that has said nothing yet has an empty log.
         driver = subprocess.Popen(
             # The id is there only for `ps`.
             [*python_command("minispark.cli.cluster_driver"), str(os.getpid()), spec.allotment],

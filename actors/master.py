@@ -96,7 +96,15 @@ class Master(Actor[_Timer]):
         """Offer cluster mode. The master of a local job starts sooner without that code."""
         from .driver_desk import DriverDesk
 
-        self._desk = DriverDesk(self._workers_by_id, self._worker_timeout_s, self._log, self.spawn)
+        self._desk = DriverDesk(
+            self._workers_by_id, self._worker_timeout_s, self._log, self.spawn, self._lacking
+        )
+
+    def _lacking(self, driver: str) -> str:
+        for app in self._apps.values():
+            if app.grant and app.application.settings.get(table.SUBMISSION_ID.name) == driver:
+                return app.grant.lacking
+        return ""
 
     def on_stop(self, error: BaseException | None) -> None:
         if self._desk:

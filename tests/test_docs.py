@@ -13,6 +13,7 @@ EXAMPLES = [
         "docs/data-sources.md",
         "docs/databases.md",
         "docs/datasets.md",
+        "docs/deploy.md",
         "docs/files.md",
         "docs/json.md",
         "docs/sql.md",

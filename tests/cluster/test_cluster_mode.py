@@ -1,11 +1,13 @@
 """`--deploy-mode cluster` on real daemons."""
 
 import contextlib
+import dataclasses
 import io
 import os
 import shutil
 import signal
 import socket
+import sys
 import tarfile
 import textwrap
 import threading
@@ -18,16 +20,25 @@ from support import wait_for
 
 from minispark.actors import driver_files
 from minispark.actors.bundles import MAX_BUNDLE_BYTES, BundleChunk, NextChunk, Refused, upload
+from minispark.actors.cluster_messages import Allotment, Heartbeat, RegisterWorker
 from minispark.actors.driver_messages import (
     ENDED,
     KEPT_DRIVERS,
     AskDriver,
+    BundleWanted,
+    DriverReport,
     DriverSpec,
     DriverStatus,
+    LaunchDriver,
+    Leases,
     NoSuchDriver,
+    RenewLeases,
+    StopDriver,
     SubmitDriver,
+    first_status,
 )
 from minispark.actors.log_files import MAX_LOG_BYTES, fetch_log
+from minispark.actors.placement import DRIVERS
 from minispark.errors import ClusterError
 from minispark.rpc.channel import Channel
 from minispark.rpc.credential import credential_path, load_credential
@@ -387,6 +398,7 @@ def test_a_driver_without_room_for_its_executors_fails_in_the_end(site):
         SparkContext(conf=SparkConf().set("spark.executor.cores", "2")).range(1).count()
     """
     in_its_own_way = site.submit(greedy)
+    wait_for(lambda: "waits for cores: drivers in cluster" in site.ask(in_its_own_way).reason)
     waiter = site.start("", "--driver-cores=2", WAIT)
     assert waiter.wait() == 1
     assert "is ERROR: a driver of 2 cores would leave no room" in waiter.err
@@ -434,6 +446,46 @@ def test_f61_a_bundle_and_a_log_name_cannot_reach_outside_their_folder(site, tmp
     for owner, executor in [("../bad", None), ("bad", "../x")]:
         with pytest.raises(ClusterError, match="is not a valid id"):
             fetch_log(worker, site.credential, owner, executor)
+    assert site.stop() == []
+
+
+def test_a_new_master_gives_no_lease_to_a_launch_that_may_have_a_successor(site):
+    spec = DriverSpec("twice", "twice", 1, None, True, {}, 1, lease_s=60)
+
+    def report(channel, launch, leased):
+        held = Allotment(f"twice-{launch}", DRIVERS, 1, 1)
+        worker = RegisterWorker(f"w{launch}", Address("127.0.0.1", 0), 1, 1, (held,))
+        channel.call(worker, Heartbeat)
+        status = dataclasses.replace(first_status(spec, launch), worker=worker.worker)
+        order = LaunchDriver(spec, launch, held, "", 0)
+        channel.call(DriverReport(order, status, True, leased), BundleWanted)
+        return channel.call(RenewLeases(0), Leases).allotments
+
+    with site.channel() as old, site.channel() as new:
+        assert report(old, 1, leased=False) == ()
+        assert report(new, 2, leased=True) == ("twice-2",)
+        assert old.receive() == StopDriver("twice-1", superseded=True)
+
+
+def test_a_worker_keeps_only_the_latest_logs(site, tmp_path):
+    forgetful = (
+        "from minispark.actors import driver_messages; driver_messages.KEPT_DRIVERS = 1\n"
+        "from minispark.cli.worker import main; main()"
+    )
+    words = site.master.url, "--cores=2", "--log-dir=logs"
+    site.shell.start(Path(sys.executable).name, "-c", forgetful, *words)
+    for _ in range(2):
+        driver = site.until(site.submit(""), "FINISHED").id
+    assert site.logs(driver) == []
+    assert os.listdir(tmp_path / "logs") == [f"{driver}.log"]
+
+
+@pytest.mark.slow
+def test_kill_ends_a_driver_that_ignores_sigterm(site):
+    site.add_worker()
+    driver = site.submit("\n    import signal; signal.signal(15, signal.SIG_IGN)" + GUARDED)
+    site.guarding(driver)
+    assert site.printed("--kill", driver)["exit status"] == "137"
     assert site.stop() == []
 
 

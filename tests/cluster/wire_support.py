@@ -8,7 +8,8 @@ import zlib
 
 from hypothesis import strategies as st
 
-import minispark.deploy.launch  # noqa: F401  # Declares every message type.
+import minispark.actors.driver_host
+import minispark.deploy.launch  # noqa: F401  # These two declare every message type.
 from minispark.rpc import codec
 
 MESSAGE_TYPES = sorted(codec._MESSAGE_TYPES.values(), key=lambda cls: cls.__name__)
