@@ -65,10 +65,10 @@ class Engine:
         context._session.start(dataclasses.replace(job, properties=properties))
 
     @deep_recursion()
-    def collect(self, plan: Plan, context: Context) -> Any:
-        """All the rows, as an Arrow table."""
+    def collect(self, plan: Plan, context: Context, needs: str = "pyarrow") -> Any:
+        """All the rows, as an Arrow table. The module `needs` is imported while the job runs."""
         exchanges = self.exchanges(context)
-        return exchanges.stages.collect(self.planned(plan, context, exchanges))
+        return exchanges.stages.collect(self.planned(plan, context, exchanges), needs)
 
     @deep_recursion()
     def stream(self, plan: Plan, context: Context) -> Iterator[Any]:

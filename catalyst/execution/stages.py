@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import importlib
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -193,11 +194,12 @@ class Stages:
         outputs = self.run(self._rdd(ShuffleSizes(shuffle.id), 1, shuffles=[shuffle]), wide=False)
         return Sizes(sum(rows for rows, _ in outputs), [sizes for _, sizes in outputs])
 
-    def collect(self, fragment: Fragment) -> Any:
+    def collect(self, fragment: Fragment, needs: str = "pyarrow") -> Any:
         """All the rows of a fragment, as an Arrow table."""
         encoded = self.batches(fragment)._then(PARTITION, encode_batches)
         started = self._start(encoded, wide=True)
-        import pyarrow as pa  # The first time, this takes about as long as the job.
+        importlib.import_module(needs)  # The first time, this takes about as long as the job.
+        import pyarrow as pa
 
         from .layout import arrow_schema, decode
 

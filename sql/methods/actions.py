@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from ..dataframe import DataFrame
 
 
-def table(frame: DataFrame) -> pa.Table:
+def table(frame: DataFrame, needs: str = "pyarrow") -> pa.Table:
     """All the rows, in the engine's layout."""
     session = frame.sparkSession
-    return session._engine.collect(frame._plan, session._context())
+    return session._engine.collect(frame._plan, session._context(), needs)
 
 
 def batches(frame: DataFrame) -> RDD[pa.RecordBatch]:
@@ -121,4 +121,4 @@ def toArrow(self: DataFrame) -> pa.Table:
 def toPandas(self: DataFrame) -> pd.DataFrame:
     """All the rows as a pandas DataFrame. Timestamps are naive, in the session's zone."""
     frames.require_pandas("toPandas")
-    return frames.to_frame(table(self), self.schema, self.sparkSession._context().zone)
+    return frames.to_frame(table(self, "pandas"), self.schema, self.sparkSession._context().zone)
