@@ -10,6 +10,7 @@ from ..catalyst import statements, syntax
 from ..catalyst.analysis.analyzer import Analyzer
 from ..catalyst.context import Context
 from ..catalyst.expressions import Literal, new_column
+from ..catalyst.parser.statements import Parameters, parse_statement, with_variables
 from ..catalyst.plans import Plan, Values
 from ..catalyst.types import STRING
 from ..configs.settings import redact
@@ -19,6 +20,15 @@ from .views import Finder, with_column_names
 
 if TYPE_CHECKING:
     from .session import SparkSession
+
+SUBSTITUTE = "spark.sql.variable.substitute"
+
+
+def parse(session: SparkSession, text: str, parameters: Parameters = None) -> statements.Statement:
+    """A statement, after the session's variables have been put into its text."""
+    if session.conf.get(SUBSTITUTE, "true") != "false":
+        text = with_variables(text, lambda key: session.conf.get(key, None))
+    return parse_statement(text, parameters)
 
 
 def run(session: SparkSession, statement: statements.Statement, given: Mapping[str, Plan]) -> Plan:

@@ -19,7 +19,6 @@ from ..catalyst.errors import IllegalArgumentException, script_origin
 from ..catalyst.execution.engine import Engine, prepare_process
 from ..catalyst.expressions import new_column
 from ..catalyst.parser.names import split_name
-from ..catalyst.parser.statements import parse_statement, with_variables
 from ..catalyst.types import LONG, DataType, StructType
 from ..configs.sql_table import WAREHOUSE
 from ..errors import PySparkRuntimeError
@@ -253,9 +252,7 @@ class SparkSession:
             parameters = [value_term(value) for value in args]
         elif args is not None:
             raise wrong_type("args", "a dict or a list", args)
-        if self.conf.get("spark.sql.variable.substitute", "true") != "false":
-            text = with_variables(text, lambda key: self.conf.get(key, None))
-        statement = parse_statement(text, parameters)
+        statement = commands.parse(self, text, parameters)
         return DataFrame(self, run_as(text, lambda: commands.run(self, statement, formatter.plans)))
 
     def table(self, tableName: str) -> DataFrame:

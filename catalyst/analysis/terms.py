@@ -228,12 +228,16 @@ class Resolver:
         text = Literal(literal.text, STRING, text=literal.text)
         parsed = folded(cast(self.context, text, literal.type, lenient=True))
         kind = literal.type.typeName().upper()
-        if constant_value(parsed, "A literal") is None:
+        try:
+            value = constant_value(parsed, "A literal")
+        except OverflowError:  # Python has no date in that year, so it stays a cast.
+            return parsed.changed(text=f"{kind} '{literal_text(self.context, parsed)}'")
+        if value is None:
             raise analysis_error(
                 "INVALID_TYPED_LITERAL", f"'{literal.text}' is not a valid {kind}."
             )
         if not isinstance(parsed, Literal):
-            parsed = Literal(constant_value(parsed, "A literal"), literal.type)
+            parsed = Literal(value, literal.type)
         return parsed.changed(text=f"{kind} '{literal_text(self.context, parsed)}'")
 
     def _function(self, call: syntax.Function) -> Expr:
