@@ -20,6 +20,9 @@ from .launcher import Ended, Launcher, RefusedError, Ticket
 T = TypeVar("T")
 
 _TICK_S = 0.25
+_ASKING_INTERVAL_S = 1.0
+# Pulling an image takes a while, and is no news until it has taken this long.
+_SLOW_START_S = 30.0
 _FIRST_BACKOFF_S = 0.25
 _LONGEST_BACKOFF_S = 30.0
 # Time for a command that has lost its executor to end by itself, and for the cluster to say why.
@@ -91,7 +94,9 @@ class Fleet(Actor[_Message]):
         self._trouble = _Trouble()
         self._complained = False
         self._not_before = 0.0
-        self._last_served = self.loop.time()
+        # Ticks are counted: time in which the script kept this loop still makes nobody late.
+        self._clock = 0.0
+        self._last_served = 0.0
         self._grant: Grant | None = None
         self._turn = asyncio.Lock()
         self._finishing = False
@@ -102,10 +107,12 @@ class Fleet(Actor[_Message]):
         if self._finishing:
             return
         if self._up or not self._wanted:
-            self._last_served = self.loop.time()
+            self._last_served = self._clock
         match msg:
             case Want(executors):
                 self._wanted = executors
+                if not executors:  # The next job gets tries of its own.
+                    self._trouble = _Trouble()
             case Seen(executor, True) if executor in self._starting:
                 del self._starting[executor]
                 self._up.add(executor)
@@ -124,6 +131,7 @@ class Fleet(Actor[_Message]):
             case _Remove(executor) if executor in self._leaving:
                 self._remove(executor)
             case _Timer.TICK:
+                self._clock += _TICK_S
                 self._give_up_on_the_overdue()
         self._meet_demand()
         self._tell_driver(self._current_grant())
@@ -168,7 +176,7 @@ class Fleet(Actor[_Message]):
     def _give_up_on_the_overdue(self) -> None:
         timeout_s = self._pace.start_timeout_s
         for executor, starting in list(self._starting.items()):
-            if self.loop.time() - starting.since > timeout_s:
+            if self._clock - starting.since > timeout_s:
                 late = f"executor {executor} did not come up"
                 self._set_back(executor, self._waiting.get(executor, late), passing=True)
 
@@ -184,7 +192,7 @@ class Fleet(Actor[_Message]):
         if count > 0 and now >= self._not_before:
             self._not_before = now + pace.batch_delay_s
             for executor in map(str, itertools.islice(self._numbers, count)):
-                self._starting[executor] = _Starting(self._trouble.setbacks, now)
+                self._starting[executor] = _Starting(self._trouble.setbacks, self._clock)
                 self.spawn(self._start(executor))
 
     def _stuck(self) -> list[str]:
@@ -200,15 +208,18 @@ class Fleet(Actor[_Message]):
             # A further try is no promise: jobs must hear what happened to the last.
             count = len(self._up) + (0 if trouble.failures else coming)
         problem = self._waiting[stuck[0]] if stuck else trouble.last
+        lacking, unserved_s = "", self._clock - self._last_served
         if self._wanted and not self._up:
             if trouble.failures >= MAX_FAILED_STARTS:
                 return Grant(0, 0, f"executors fail to start: {trouble.last}", 0)
-            if self.loop.time() - self._last_served > self._pace.start_timeout_s:
+            if unserved_s > self._pace.start_timeout_s:
                 late = f"none has come up in {self._pace.start_timeout_s:g}s"
                 return Grant(0, 0, f"{late}: {problem}" if problem else late, 0)
             if stuck and not coming:
-                return Grant(0, 0, problem)
-        return Grant(count, count * self._ticket.cores)
+                lacking = problem
+            elif unserved_s > _SLOW_START_S and not problem:
+                lacking = "the executors that were asked for have not come up yet"
+        return Grant(count, count * self._ticket.cores, lacking)
 
     def _tell_driver(self, grant: Grant) -> None:
         if grant != self._grant:
@@ -236,7 +247,7 @@ class Fleet(Actor[_Message]):
 
     async def _ask_who_waits(self) -> None:
         while True:
-            await asyncio.sleep(_TICK_S)
+            await asyncio.sleep(_ASKING_INTERVAL_S)
             if self._starting:
                 self.tell(_Waiting(await self._in_turn(self._launcher.waiting) or {}))
 

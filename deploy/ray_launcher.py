@@ -129,7 +129,7 @@ class RayLauncher:
             return dict.fromkeys(self._tasks, f"Ray does not answer: {error}")
         due = time.monotonic() - _PLACEMENT_S
         overdue = [executor for executor, task in self._tasks.items() if task.since < due]
-        return dict.fromkeys(overdue, f"other work on Ray leaves no node with {size} free")
+        return dict.fromkeys(overdue, f"Ray has yet to start an executor, and has no {size} free")
 
     def stop(self, executor: str) -> None:
         """Cancel the task."""
@@ -146,6 +146,7 @@ class RayLauncher:
             self.stop(executor)
         if self._own_connection:
             ray.shutdown()
+            _let_ray_print(True)
 
     def _fits(self, resources: dict[str, float]) -> bool:
         needs = {"CPU": self._size.cores, "memory": self._size.reserved_memory, **self._extras}
@@ -155,12 +156,17 @@ class RayLauncher:
         error = done.exception()
         cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
         reason = f"was lost on Ray: {type(cause).__name__}: {cause}" if error else done.result()
-        self._report(Ended(executor, reason))
+        self._report(Ended(executor, reason.rstrip(".")))
 
 
 def _connect(address: str) -> None:
     try:
-        # Standard output is the job's own.
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError, ImportError) as error:
         raise ClusterError(f"Cannot join the Ray cluster ({address}): {error}") from None
+    _let_ray_print(False)
+
+
+def _let_ray_print(allowed: bool) -> None:
+    """Standard output is the job's own, and `log_to_driver` does not cover news of dead nodes."""
+    ray._private.worker._worker_logs_enabled = allowed

@@ -365,3 +365,33 @@ def test_pods_end_when_their_driver_is_killed(api):
         driver.send_signal(signal.SIGKILL)
     assert len(wait_for(lambda: api.pods("Succeeded"))) == len(api.pods()) == 1
     assert not list(api.folder.glob("*/minispark-*"))
+
+
+def test_a_submitted_query_runs_in_pods_that_come_for_it(api, submit, tmp_path):
+    (tmp_path / "beside.py").write_text("def double(n):\n    return 2 * n\n")
+    script = """
+        import beside
+        from pyspark.sql import SparkSession
+
+        spark = SparkSession.builder.getOrCreate()
+        numbers = spark.range(1000).repartition(3).selectExpr("id % 2 AS odd").groupBy("odd")
+        print(numbers.count().rdd.map(lambda row: beside.double(row["count"])).collect())
+    """
+    settings = DYNAMIC | {f"{K8S}container.image": "minispark"}
+    options = [f"--conf={name}={value}" for name, value in settings.items()]
+    run = submit(script, "--master", "k8s://", *options)
+    assert (run.stdout, run.stderr) == ("[1000, 1000]\n", "")
+
+
+@pytest.mark.parametrize(("master", "extra"), [("k8s://", "kubernetes"), ("ray", "ray")])
+def test_a_missing_extra_is_named(master, extra, monkeypatch):
+    monkeypatch.setitem(sys.modules, extra, None)
+    with pytest.raises(ClusterError, match=rf"pip install 'minispark\[{extra}\]'"):
+        SparkContext(master)
+
+
+def test_a_broken_kubeconfig_is_not_quoted(api):
+    api.kubeconfig().write_text(f"users: [{{token: {TOKEN}")
+    with pytest.raises(ClusterError, match="not valid YAML") as failure:
+        context(api)
+    assert TOKEN not in str(failure.value)
