@@ -8,7 +8,7 @@ from . import table
 _INTRODUCTION = """\
 # Settings
 
-This page is made from `configs/table.py` and `configs/sql_table.py`. After a change there, run
+This page is made from the tables in `configs/`. After a change there, run
 `python -m minispark.configs.document > docs/settings.md`.
 
 ## Where values come from

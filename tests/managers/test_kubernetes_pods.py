@@ -242,6 +242,7 @@ def test_a_deleted_pod_finishes_its_task_first(api, tmp_path):
 def test_what_an_expired_watch_has_missed_is_found_by_listing(api):
     with context(api, ONE) as sc:
         (first,) = pods_of_tasks(sc, 1)
+        wait_for(lambda: ("watch", "pods") in api.requests)
         # Its connections stay open, as on a dead node, so only the API can tell the driver.
         with api.unheard():
             api.lose_with_its_node(first)
@@ -269,8 +270,8 @@ def test_f7_jobs_wait_for_a_quota_and_then_go_on_within_it(api, capsys):
 def test_f7_a_job_that_gets_no_pod_in_time_fails_with_the_reason(api, trouble, message):
     vars(api).update(trouble)
     with (
-        context(api, {f"{K8S}allocation.executor.timeout": "2s"}) as sc,
-        pytest.raises(PySparkException, match=f"none has come up in 2s.*{message}"),
+        context(api, {f"{K8S}allocation.executor.timeout": "3s"}) as sc,
+        pytest.raises(PySparkException, match=f"none has come up in 3s.*{message}"),
     ):
         sums(sc).count()
 

@@ -162,7 +162,7 @@ def f7_a_job_with_no_executor_fails_with_the_reason(cluster, folder):
     script = """
         ray.init("auto", logging_level="ERROR")
         for settings in (
-            {"executor_cores": 3, "ray_allocation_executor_timeout": "2s"},
+            {"executor_cores": 3, "ray_allocation_executor_timeout": "4s"},
             {"executor_instances": 1, "executorEnv_PYTHONHOME": "/nowhere"},
         ):
             with context(**settings) as sc:
