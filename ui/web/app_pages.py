@@ -177,8 +177,7 @@ def _query(visit: Visit) -> web.Response:
 
 def _stream(visit: Visit) -> web.Response:
     query = found(visit.app.streams, visit.request.match_info["id"], "streaming query")
-    batches = list(zip(query.progress, input_rates(query), strict=True))
-    return visit.page("stream", query=query, charts=charts(query), batches=batches[::-1])
+    return visit.page("stream", query=query, charts=charts(query), rates=input_rates(query))
 
 
 PAGES: dict[str, Callable[[Visit], web.Response]] = {

@@ -17,15 +17,13 @@ class Chart(NamedTuple):
     points: str
 
 
-def input_rates(query: StreamingQuery) -> list[float]:
-    """Rows a second: those of each batch, over the time since the one before began."""
-    batches = list(query.progress)
-    waits = [batch.duration for batch in batches[:1]]
-    waits += [batch.started - earlier.started for earlier, batch in pairwise(batches)]
-    return [
-        batch.input_rows / wait if wait > 0 else 0.0
-        for batch, wait in zip(batches, waits, strict=True)
-    ]
+def input_rates(query: StreamingQuery) -> dict[int, float]:
+    """By batch, its rows a second since the one before began. So the first has none."""
+    return {
+        batch.batch_id: batch.input_rows / (batch.started - earlier.started)
+        for earlier, batch in pairwise(query.progress)
+        if batch.started > earlier.started
+    }
 
 
 def charts(query: StreamingQuery) -> list[Chart]:
@@ -33,10 +31,9 @@ def charts(query: StreamingQuery) -> list[Chart]:
     batches: Sequence[Progress] = query.progress
     if not batches:
         return []
-    shown = [
-        _chart("Input rate", input_rates(query), "{:,.0f} rows/s".format),
-        _chart("Batch time", [batch.duration for batch in batches], duration),
-    ]
+    rates = list(input_rates(query).values())
+    shown = [_chart("Input rate", rates, "{:,.0f} rows/s".format)] if rates else []
+    shown.append(_chart("Batch time", [batch.duration for batch in batches], duration))
     if any(batch.state_rows or batch.state_bytes for batch in batches):
         shown.append(_chart("State rows", [batch.state_rows for batch in batches], "{:,}".format))
         shown.append(_chart("State size", [batch.state_bytes for batch in batches], format_size))

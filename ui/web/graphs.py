@@ -2,7 +2,7 @@
 
 import textwrap
 
-from ..model import Application, Job, PlanNode, SqlExecution, Stage
+from ..model import Application, Job, PlanNode, Rdd, SqlExecution, Stage
 from .layout import LINE_CHARACTERS, Node, Picture, clipped, lay_out
 from .rendering import counted, duration, short_site, state
 
@@ -28,10 +28,7 @@ def job_graph(app: Application, job: Job, base: str) -> Picture:
 def _stage_node(job: Job, stage: Stage, base: str) -> Node:
     status = status_in(job, stage)
     word, tone = state(status)
-    sites = [
-        short_site(rdd.site) + (" (cached)" if rdd.cache_id is not None else "")
-        for rdd in stage.rdds
-    ]
+    sites, alert = [_rdd_line(rdd) for rdd in stage.rdds], None
     if len(sites) > _RDD_LINES:
         sites[1 : 2 - _RDD_LINES] = [f"… {len(sites) - _RDD_LINES + 1} more"]
     summary = counted(stage.task_count, "task")
@@ -40,7 +37,8 @@ def _stage_node(job: Job, stage: Stage, base: str) -> Node:
             summary += f", {duration(stage.ended - stage.started)}"
         setbacks = {"failed": stage.failed, "recomputed": stage.recomputed}
         if any(setbacks.values()):
-            sites.append(", ".join(f"{n:,} {name}" for name, n in setbacks.items() if n))
+            alert = clipped(", ".join(f"{n:,} {name}" for name, n in setbacks.items() if n))
+            sites.append(alert)
             tone = "warn" if tone == "good" else tone
     return Node(
         stage.id,
@@ -52,7 +50,15 @@ def _stage_node(job: Job, stage: Stage, base: str) -> Node:
         tone,
         f"{base}/stages/{stage.id}",
         stage.done / max(stage.task_count, 1) if status == "ACTIVE" else None,
+        alert,
     )
+
+
+def _rdd_line(rdd: Rdd) -> str:
+    site, cached = short_site(rdd.site), "" if rdd.cache_id is None else " (cached)"
+    if len(site + cached) > LINE_CHARACTERS:
+        site = f"{site.partition(' at ')[0]}, line {site.rpartition(':')[2]}"
+    return site + cached
 
 
 def stage_graph(app: Application, stage: Stage, base: str) -> Picture:
@@ -69,7 +75,7 @@ def stage_graph(app: Application, stage: Stage, base: str) -> Picture:
             Node(
                 rdd.id,
                 (*rdd.parents, *(~each for each in rdd.reads_stages)),
-                clipped(operation, 18),
+                clipped(operation, 18 if is_cached else _TITLE_CHARACTERS),
                 "Cached" if is_cached else "",
                 [clipped(place), counted(rdd.partitions, "partition")],
                 rdd.site,

@@ -29,6 +29,8 @@ class Node(NamedTuple):
     link: str = ""
     # Which part of it is done, if it is at work.
     done: float | None = None
+    # The one of its lines that is to stand out.
+    alert: str | None = None
 
 
 class Box(NamedTuple):
@@ -43,8 +45,8 @@ class Picture(NamedTuple):
     width: float
     height: float
     boxes: list[Box]
-    # SVG paths.
-    arrows: list[str]
+    # SVG paths, and whether each reaches a box: a long arrow is drawn in pieces.
+    arrows: list[tuple[str, bool]]
 
 
 # A node in a rank: its own, or a later one through which its arrows pass.
@@ -104,9 +106,8 @@ def lay_out(nodes: Sequence[Node], *, sideways: bool = False) -> Picture:
         boxes.append(Box(node, *corner, BOX_WIDTH, _height(node)))
     breadth = max((at + extent(spot, along=False) / 2 for spot, at in centres.items()), default=0)
     width, height = place(ends.get(0, 0) + _MARGIN, breadth + _MARGIN)
-    return Picture(
-        width, height, boxes, [arrow(spot, fed) for spot in feeds for fed in feeds[spot]]
-    )
+    arrows = [(arrow(spot, fed), ranks[fed[0]] == fed[1]) for spot in feeds for fed in feeds[spot]]
+    return Picture(width, height, boxes, arrows)
 
 
 def clipped(text: str, characters: int = LINE_CHARACTERS) -> str:

@@ -75,7 +75,7 @@ def of_application(app: Application) -> web.Response:
             continue
         batch = query.progress[-1]
         for name, meaning, value in (
-            ("input_rows_per_second", "The rate of input.", input_rates(query)[-1]),
+            ("input_rows_per_second", "The rate of input.", input_rates(query).get(batch.batch_id)),
             ("batch_seconds", "The time of the last batch.", batch.duration),
             ("state_rows", "Rows of state.", batch.state_rows),
             ("state_bytes", "The size of the state.", batch.state_bytes),

@@ -26,7 +26,7 @@ _STATES = {
         for state in ("DRAINING", "KILLED", "RELAUNCHING", "SUBMITTED", "UNKNOWN", "WAITING")
     },
 }
-_FOLDER_OF_SITE = re.compile(r"(?<= at ).*/")
+_FOLDER_OF_SITE = re.compile(r"(?<= at )/[^:]*/(?=[^/:]+:\d)")
 
 
 def page(template: str, /, **values: Any) -> web.Response:
