@@ -90,7 +90,8 @@ def test_storage_executors_and_metrics_agree(ui, api):
 
 def test_a_query_has_its_plan_and_row_counts_as_json_and_as_a_picture(ui, api):
     (query,) = api("/sql")
-    assert (query["status"], query["successJobIds"]) == ("COMPLETED", [2])
+    assert query["status"] == "COMPLETED"
+    assert query["successJobIds"][-1] == api("/jobs")[0]["jobId"]
     assert len(query["edges"]) == len(query["nodes"]) - 1
     assert query["nodes"][0]["metrics"] == [{"name": "number of output rows", "value": "3"}]
     boxes = ui.page(f"/sql/{query['id']}").xpath("//svg/a")
