@@ -5,6 +5,7 @@ import secrets
 import ssl
 from pathlib import Path
 
+from cryptography import x509
 from scramp import ScramMechanism
 
 from ..errors import PySparkValueError
@@ -62,4 +63,7 @@ class Access:
                     f"{certificate} and {key or 'its key'} must be a certificate and its "
                     f"unencrypted key, in PEM files: {error.strerror}"
                 ) from None
-            self.binding = "tls-server-end-point", Path(certificate).read_text("ascii", "ignore")
+            pem = Path(certificate).read_text("ascii", "ignore")
+            # It is not defined for a signature that names no hash, such as Ed25519.
+            if x509.load_pem_x509_certificate(pem.encode()).signature_hash_algorithm:
+                self.binding = "tls-server-end-point", pem

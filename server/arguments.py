@@ -117,6 +117,8 @@ def _from_text(kind: PgType, text: str) -> syntax.Term:
             return _moment(kind, text)
         case pg.INTERVAL:
             return _interval(*_interval_parts(text.strip().lower()))
+        case pg.UUID:
+            return literal(str(uuid.UUID(text)))
     return literal(text)
 
 

@@ -19,7 +19,7 @@ from .portals import Action, Named, Portal
 from .requests import Request, name_of
 from .spark_actions import spark_action
 from .transactions import Transaction
-from .translation import is_about_catalog
+from .translation import cast_parameters, is_about_catalog
 from .wire import NOT_SUPPORTED, SYNTAX_ERROR, SqlError
 
 _MAX_STATEMENTS = 10_000
@@ -70,7 +70,9 @@ class Client:
     def prepare(self, request: Request, kinds: list[PgType | None]) -> Prepared:
         """A statement with the types of all its parameters."""
         kinds = kinds + [None] * (max(request.markers, default=-1) + 1 - len(kinds))
-        if None in kinds and not is_about_catalog(request):
+        if None in kinds and is_about_catalog(request):
+            kinds = cast_parameters(request, kinds)
+        elif None in kinds:
             is_cursor = request.starts("DECLARE") and "FOR" in request.words[:-1]
             query = request.from_token(request.words.index("FOR") + 1) if is_cursor else request
             kinds = inferred(self.session, query, kinds)

@@ -17,11 +17,16 @@ from .pg_types import Field, PgType
 from .wire import BAD_ENCODING, SqlError
 
 _BYTES = pa.large_binary()
+# With more digits after the point, Arrow gives small decimals an exponent.
+_PLAIN_SCALE = 6
+# The years 1 to 9999, counted from 1970.
+_ORDINARY_DAYS = range(-719_162, 2_932_897)
 _FIXED_WIDTH = {
     pg.BOOL.oid: "?",
     pg.INT2.oid: ">i2",
     pg.INT4.oid: ">i4",
     pg.INT8.oid: ">i8",
+    pg.OID.oid: ">u4",
     pg.FLOAT4.oid: ">f4",
     pg.FLOAT8.oid: ">f8",
 }
@@ -66,7 +71,7 @@ def _cells(column: pa.Array, kind: PgType, binary: bool, zone: dt.tzinfo) -> pa.
     match kind:
         case pg.BOOL:
             return pc.if_else(column, _constant(b"t"), _constant(b"f"))
-        case pg.INT2 | pg.INT4 | pg.INT8:
+        case pg.INT2 | pg.INT4 | pg.INT8 | pg.OID:
             return column.cast(pa.large_string()).cast(_BYTES)
         case pg.FLOAT4 | pg.FLOAT8:
             texts = pc.replace_substring(column.cast(pa.large_string()), "inf", "Infinity")
@@ -75,6 +80,14 @@ def _cells(column: pa.Array, kind: PgType, binary: bool, zone: dt.tzinfo) -> pa.
             return column.cast(_BYTES)
         case pg.BYTEA:
             return _each(column, lambda data: f"\\x{data.hex()}")
+        case pg.NUMERIC if not binary and column.type.scale <= _PLAIN_SCALE:
+            return column.cast(pa.large_string()).cast(_BYTES)
+        case pg.DATE if not binary and _is_ordinary(column):
+            return column.cast(pa.large_string()).cast(_BYTES)
+        case pg.TIMESTAMP if not binary and _is_ordinary(column):
+            return _wall_clocks(column, b"")
+        case pg.TIMESTAMPTZ if not binary and zone is dt.UTC and _is_ordinary(column):
+            return _wall_clocks(column, b"+00")
         case pg.NUMERIC:
             return _each(column, values.numeric_bytes if binary else "{:f}".format)
         case pg.DATE:
@@ -91,6 +104,20 @@ def _cells(column: pa.Array, kind: PgType, binary: bool, zone: dt.tzinfo) -> pa.
         case pg.INTERVAL:
             return _intervals(column, values.interval_bytes if binary else values.interval_text)
     return _strings(column.cast(pa.large_string()))
+
+
+def _is_ordinary(column: pa.Array) -> bool:
+    """Whether dates or timestamps are all in the years that Arrow writes as PostgreSQL does."""
+    is_date = column.type == pa.date32()
+    numbers = column.view(pa.int32() if is_date else pa.int64())
+    ends = [end or 0 for end in pc.min_max(numbers).as_py().values()]
+    return all((end if is_date else end // pg.DAY_US) in _ORDINARY_DAYS for end in ends)
+
+
+def _wall_clocks(column: pa.Array, offset: bytes) -> pa.Array:
+    texts = column.view(pa.timestamp("us")).cast(pa.large_string())
+    short = pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".").cast(_BYTES)
+    return pc.binary_join_element_wise(short, _constant(offset), _constant(b""))
 
 
 def _each(column: pa.Array, write: Callable[[Any], str | bytes]) -> pa.Array:

@@ -32,5 +32,6 @@ def _located(place: str, request: Request | None) -> dict[str, str]:
     lines = request.spark_text().split("\n") if request else []
     line, column = int(found[1]) - 1, int(found[2])
     if request and line < len(lines) and found[3] in lines[line].replace("\t", " "):
-        return {"P": str(request.offset + sum(len(each) + 1 for each in lines[:line]) + column)}
+        start = sum(len(each) + 1 for each in lines[:line]) + column - 1
+        return {"P": str(request.position(start) + 1)}
     return {"W": place.strip()}

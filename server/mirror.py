@@ -55,6 +55,8 @@ _PLAIN_TYPES = {
     "VARCHAR": pg.TEXT,
 }
 _TYPES = _PLAIN_TYPES | {f"{name}[]": kind.array() for name, kind in _PLAIN_TYPES.items()}
+# Such an array holds OIDs, and a driver must read it before it can look up any other type.
+_TYPES["BIGINT[]"] = pg.OID.array()
 
 Rows = list[tuple[object, ...]]
 

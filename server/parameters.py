@@ -50,6 +50,7 @@ PARAMETERS = {
         _fixed("integer_datetimes", "on", reported=True),
         _fixed("IntervalStyle", "postgres", reported=True),
         _fixed("is_superuser", "off", reported=True),
+        _fixed("jit", "off"),
         _fixed("lc_collate", "C"),
         _fixed("lock_timeout", "0"),
         _fixed("max_identifier_length", "252"),

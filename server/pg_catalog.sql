@@ -100,7 +100,8 @@ CREATE TABLE pg_extension (oid INT, extname TEXT, extnamespace INT, extversion T
 CREATE TABLE pg_index (
     indexrelid INT, indrelid INT, indnatts INT, indnkeyatts INT, indisunique BOOL,
     indisprimary BOOL, indisclustered BOOL, indisvalid BOOL, indkey INT[], indoption INT[],
-    indexprs TEXT, indpred TEXT);
+    indclass INT[], indcollation INT[], indnullsnotdistinct BOOL, indexprs TEXT, indpred TEXT);
+CREATE TABLE pg_opclass (oid INT, opcname TEXT, opcdefault BOOL);
 CREATE TABLE pg_inherits (inhrelid INT, inhparent INT, inhseqno INT, inhdetachpending BOOL);
 CREATE TABLE pg_matviews (schemaname TEXT, matviewname TEXT);
 CREATE TABLE pg_policy (
@@ -114,6 +115,9 @@ CREATE TABLE pg_publication_namespace (pnpubid INT, pnnspid INT);
 CREATE TABLE pg_publication_rel (prpubid INT, prrelid INT, prqual TEXT, prattrs INT[]);
 CREATE TABLE pg_range (rngtypid INT, rngsubtype INT, rngmultitypid INT);
 CREATE TABLE pg_rewrite (oid INT, rulename TEXT, ev_class INT);
+CREATE TABLE pg_sequence (
+    seqrelid INT, seqstart INT, seqincrement INT, seqmin INT, seqmax INT, seqcache INT,
+    seqcycle BOOL);
 CREATE TABLE pg_statistic_ext (
     oid INT, stxrelid INT, stxname TEXT, stxnamespace INT, stxstattarget INT, stxkind TEXT[]);
 CREATE TABLE pg_tablespace (oid INT, spcname TEXT);
@@ -140,10 +144,16 @@ CREATE MACRO obj_description(wanted, kind := '') AS
     (SELECT description FROM pg_description WHERE objoid = wanted AND objsubid = 0);
 CREATE MACRO col_description(wanted, place) AS
     (SELECT _comment FROM own.attributes WHERE _relation = wanted AND _number = place);
-CREATE MACRO pg_get_keywords() AS TABLE SELECT '' AS word WHERE false;
+-- The words that are keywords to Spark and not to the SQL standard, where a name would be.
+CREATE MACRO pg_get_keywords() AS TABLE SELECT unnest(['anti', 'minus', 'semi']) AS word;
 CREATE MACRO getdatabaseencoding() AS 'UTF8';
 CREATE MACRO pg_encoding_to_char(code) AS 'UTF8';
 CREATE MACRO has_table_privilege(wanted, privilege) AS true;
+CREATE MACRO pg_advisory_unlock_all() AS '';
+CREATE MACRO set_config(wanted, new, is_local) AS
+    if(current_setting(wanted) = new, new, error('Use SET to change a parameter.'));
+CREATE MACRO pg_get_serial_sequence(relation, place) AS NULL;
+CREATE MACRO pg_collation_is_visible(wanted) AS true;
 CREATE MACRO pg_is_in_recovery() AS false;
 CREATE MACRO pg_function_is_visible(wanted) AS true;
 CREATE MACRO pg_type_is_visible(wanted) AS true;

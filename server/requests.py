@@ -1,5 +1,6 @@
 """One statement as a PostgreSQL driver writes it, and the same in Spark's spelling."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,25 @@ from .wire import NOT_SUPPORTED, SYNTAX_ERROR, SqlError
 
 PARAMETER = "parameter"
 _MAX_PARAMETERS = 65535
+_HEX_BYTES = re.compile(r"\\x[0-9a-fA-F]*")
+_CASTS = {
+    "BOOL": "BOOLEAN",
+    "BYTEA": "BINARY",
+    "DOUBLE PRECISION": "DOUBLE",
+    "FLOAT4": "FLOAT",
+    "FLOAT8": "DOUBLE",
+    "INT2": "SMALLINT",
+    "INT4": "INT",
+    "INT8": "BIGINT",
+    "TEXT": "STRING",
+    "TIME WITHOUT TIME ZONE": "TIME",
+    "TIMESTAMP WITH TIME ZONE": "TIMESTAMP",
+    "TIMESTAMP WITHOUT TIME ZONE": "TIMESTAMP_NTZ",
+    "TIMESTAMPTZ": "TIMESTAMP",
+    "VARCHAR": "STRING",
+}
+# Spark has these two names for narrower types, which would round a driver's value.
+_PARAMETER_CASTS = _CASTS | {"FLOAT": "DOUBLE", "NUMERIC": ""}
 
 
 class Edit(NamedTuple):
@@ -74,24 +94,50 @@ class Request:
         return None
 
     def spark_text(self) -> str:
-        """Each token keeps its place where it can, so that errors point into the client's text."""
+        """The statement for Spark's parser."""
+        return edited(self.text, list(self._edits()))
+
+    def position(self, place: int) -> int:
+        """Where in the client's message a place in `spark_text` is."""
+        grown = 0
+        for start, end, new in self._edits():
+            if start + grown + len(new) > place:
+                return self.offset + min(place - grown, start)
+            grown += len(new) - (end - start)
+        return self.offset + place - grown
+
+    def _edits(self) -> Iterator[Edit]:
         if self.words[0] in ("SET", "RESET"):  # The value is free text.
-            return self.text
-        edits = []
-        for word, text, start, end in self.tokens:
+            return
+        for index, (word, text, start, end) in enumerate(self.tokens):
             written = self.text[start:end]
             if word == PARAMETER:
-                edits.append(Edit(start, end, "?".ljust(end - start)))
+                yield Edit(start, end, "? ")
             elif word == "?":
                 message = "Parameters are written as $1, $2 and so on."
                 raise SqlError(SYNTAX_ERROR, message, P=str(self.offset + start + 1))
+            elif word == STRING and self.words[index + 1 : index + 3] == ["::", "BYTEA"]:
+                if not _HEX_BYTES.fullmatch(text):
+                    raise SqlError(NOT_SUPPORTED, "Write these bytes as X'00FF'.")
+                yield Edit(start, end, f" X'{text[2:]}'")
             elif word == STRING and written[0] in "Ee":
-                edits.append(Edit(start, start + 1, " "))
+                yield Edit(start, start + 1, " ")
             elif word == QUOTED and written[0] == '"':
                 if "\\" in written:  # To the driver it is a letter, and to Spark an escape.
                     raise SqlError(NOT_SUPPORTED, "Put a name that has a backslash in backticks.")
-                edits.append(Edit(start, end, quoted(text).ljust(end - start)))
-        return edited(self.text, edits)
+                yield Edit(start, end, quoted(text))
+            elif word == "::" and index:
+                yield from self._cast(index)
+
+    def _cast(self, index: int) -> Iterator[Edit]:
+        """Drivers put casts to PostgreSQL's types after the values that they are given."""
+        known = _PARAMETER_CASTS if self.words[index - 1] == PARAMETER else _CASTS
+        for count in (4, 2, 1):
+            named, after = self.tokens[index + 1 : index + 1 + count], index + 1 + count
+            new = known.get(" ".join(token.word for token in named))
+            if new is not None and self.words[after : after + 1] != ["("]:
+                yield Edit(self.tokens[index].start, named[-1].end, new and f"::{new}")
+                return
 
 
 def name_of(token: Lexeme) -> str:

@@ -9,8 +9,8 @@ from sqlglot import exp
 from ..catalyst import syntax
 from ..catalyst.expressions import Literal
 from ..catalyst.parser.cursor import QUOTED, STRING
-from .pg_types import BY_OID
-from .requests import Edit, Request, edited
+from .pg_types import BY_OID, PgType
+from .requests import PARAMETER, Edit, Request, edited
 from .wire import NOT_SUPPORTED, SYNTAX_ERROR, SqlError
 
 TEMPORARY_SCHEMA = "pg_temp_1"
@@ -24,7 +24,10 @@ _TABLES = {
     )
 }  # fmt: skip
 # A query of nothing but one of these is a driver's, though Spark has the first too.
-_PROBES = {"VERSION", "CURRENT_SETTING", "CURRENT_SCHEMAS", "PG_BACKEND_PID", "PG_IS_IN_RECOVERY"}
+_PROBES = {
+    "VERSION", "CURRENT_SCHEMAS", "CURRENT_SETTING", "PG_ADVISORY_UNLOCK_ALL", "PG_BACKEND_PID",
+    "PG_IS_IN_RECOVERY", "SET_CONFIG",
+}  # fmt: skip
 _BARE_PROBES = {"CURRENT_CATALOG", "CURRENT_SCHEMA"}
 _SESSION_FACTS = {
     exp.CurrentCatalog: "database",
@@ -53,6 +56,18 @@ def is_about_catalog(request: Request) -> bool:
     )
 
 
+def cast_parameters(request: Request, known: Sequence[PgType | None]) -> list[PgType | None]:
+    """`known`, with the types that a query of the catalog casts its other parameters to."""
+    kinds, words = list(known), request.words
+    places = [place for place, word in enumerate(words) if word == PARAMETER]
+    for index, place in zip(request.markers, places, strict=True):
+        match words[place + 1 : place + 4]:
+            case ["::", name, *rest] if not kinds[index] and name.lower() in _TYPE_OIDS:
+                kind = BY_OID[_TYPE_OIDS[name.lower()]]
+                kinds[index] = kind.array() if rest == ["["] else kind
+    return kinds
+
+
 def _plain_text(request: Request) -> str:
     """The statement without schemas, collations and OPERATOR(), and with standard strings."""
     edits, tokens, index = [], request.tokens, 0
@@ -65,6 +80,8 @@ def _plain_text(request: Request) -> str:
             count, new = 2, ""
         elif ahead[:2] == ["INFORMATION_SCHEMA", "."]:
             count, new = 2, "sql_standard."
+        elif ahead[:2] == ["::", "OID"]:
+            count, new = 2, "::bigint"
         elif token.word == "COLLATE" and ahead[1:]:
             count, new = 4 if ahead[2:3] == ["."] and ahead[3:] else 2, ""
         elif ahead[:4] == ["OPERATOR", "(", "PG_CATALOG", "."] and ")" in ahead:
@@ -111,6 +128,12 @@ class Translation:
             case exp.CurrentSchemas():
                 implicit = [TEMPORARY_SCHEMA, "pg_catalog"] if node.this == exp.true() else []
                 return exp.convert([*implicit, self._facts["schema"]])
+            case exp.CurrentTimestamp():
+                return exp.Anonymous(this="transaction_timestamp")
+            case exp.Anonymous() if node.name.lower() == "json_build_object":
+                return exp.Anonymous(this="json_object", expressions=node.expressions)
+            case exp.Explode():  # DuckDB has it too, and sqlglot would make a join of it.
+                return exp.Anonymous(this="unnest", expressions=[node.this])
             case exp.Cast():
                 return self._cast(node)
             case exp.Like() | exp.ILike() if not isinstance(node.parent, exp.Escape):

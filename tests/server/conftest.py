@@ -16,7 +16,10 @@ CREATE VIEW shop.items AS SELECT item FROM shop.order_lines
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("server"), "--master", "local[2]") as running:
+    folder = tmp_path_factory.mktemp("server")
+    (folder / "scratch").mkdir()
+    options = "--master", "local[2]", "--conf", f"spark.local.dir={folder / 'scratch'}"
+    with running_server(folder, *options) as running:
         with running.connect() as connection:
             connection.execute(SHOP)
         yield running

@@ -1,6 +1,7 @@
 """Statements, sessions, transactions, cancelling and limits."""
 
 import contextlib
+import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
@@ -34,7 +35,7 @@ def wait_until_computing(server, before):
 def test_a_simple_query_runs_its_statements_up_to_the_first_error(db):
     cursor = db.execute("SELECT ';' /* ; */; ; SELECT 2 -- ;")
     assert [cursor.fetchall(), cursor.nextset(), cursor.fetchall()] == [[(";",)], True, [(2,)]]
-    text = "SET a.b = é;\nSELECT 1,\n  nope; SET a.b = 2"
+    text = "SET a.b = é;\nSELECT 1::int8,\n  E''::text AS `a`, nope; SET a.b = 2"
     with pytest.raises(errors.UndefinedColumn, match="UNRESOLVED_COLUMN") as caught:
         db.execute(text)
     assert int(caught.value.diag.statement_position) == text.index("nope") + 1
@@ -228,6 +229,27 @@ def test_a_large_result_streams_in_bounded_memory_and_its_reader_blocks_nobody(s
 def test_a_result_of_several_pages_keeps_its_order(db):
     query = "SELECT id, repeat('x', 500) FROM range(0, 30000, 1, 3) ORDER BY id DESC"
     assert [row[0] for row in db.execute(query)] == list(reversed(range(30000)))
+
+
+def stored_results(server):
+    """The large shuffle files. `walk` passes over folders that are removed meanwhile."""
+    found = []
+    for folder, _, names in os.walk(server.folder / "scratch"):
+        for name in names if "shuffle-" in folder else ():
+            with contextlib.suppress(FileNotFoundError):
+                found += [f"{folder}/{name}"] * (os.path.getsize(f"{folder}/{name}") > 100_000)
+    return found
+
+
+def test_a_result_that_is_lost_midway_is_computed_again_and_closing_it_frees_the_disk(server, db):
+    with db.cursor("lossy", withhold=True) as cursor:
+        cursor.execute("SELECT id, repeat(md5(string(id)), 20) FROM range(40000)")
+        assert cursor.fetchone()[0] == 0
+        for path in stored_results(server):
+            os.remove(path)
+        assert [row[0] for row in cursor.fetchmany(20000)] == list(range(1, 20001))
+        assert stored_results(server)
+    wait_for(lambda: not stored_results(server))
 
 
 @pytest.mark.parametrize(

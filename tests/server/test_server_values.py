@@ -74,9 +74,10 @@ def in_utc(value):
     return value.astimezone(UTC) if getattr(value, "tzinfo", None) else value
 
 
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
 @pytest.mark.parametrize("binary", [False, True])
-def test_each_type_arrives_exactly(db, binary):
-    db.execute("SET TIME ZONE 'America/New_York'")
+def test_each_type_arrives_exactly(db, binary, zone):
+    db.execute(f"SET TIME ZONE '{zone}'")
     row = db.execute(f"SELECT {', '.join(RESULTS)}, double('nan')", binary=binary).fetchone()
     assert dict(zip(RESULTS, map(repr, map(in_utc, row)), strict=False)) == {
         text: repr(value) for text, value in RESULTS.items()
@@ -125,6 +126,15 @@ def test_values_that_a_driver_quotes_itself_stay_values(db):
     texts = ["it's", "\\", "\\'; SELECT 1 --", '"', "${env:HOME}", "$1", "\\u0041\\n\\%"]
     cursor = psycopg.ClientCursor(db).execute(f"SELECT {', '.join(['%s'] * len(texts))}", texts)
     assert list(cursor.fetchone()) == texts
+
+
+def test_the_casts_that_drivers_add_to_values_change_none(db):
+    moment = dt.datetime(2024, 1, 1, tzinfo=UTC)
+    quoted = [moment, b"\0\\"]
+    assert list(psycopg.ClientCursor(db).execute("SELECT %s, %s", quoted).fetchone()) == quoted
+    bound = ["a", 0.1, Decimal("1.25"), moment]
+    query = "SELECT %s::VARCHAR, %s::FLOAT, %s::NUMERIC, %s::TIMESTAMP WITH TIME ZONE"
+    assert list(db.execute(query, bound).fetchone()) == bound
 
 
 def test_a_parameter_without_a_type_takes_the_one_that_its_place_needs(db):
