@@ -68,9 +68,7 @@ def _skew(stage: Stage) -> Finding | None:
     rows = getattr(task.metrics, column)
     if rows < _MIN_SKEWED_ROWS:
         return None
-    text = (
-        f"One task has {share:.0%} of this stage's rows: {rows:,} in partition {task.partition}."
-    )
+    text = f"One task has {share:.0%} of this stage's rows: {rows:,} in partition {task.partition}."
     advice = (
         "A few keys hold most of the rows. Filter them out, salt them, or broadcast the small "
         "side of the join."
@@ -112,7 +110,7 @@ def _repeated(app: Application, stage_ids: set[int]) -> Iterator[Finding]:
     users: defaultdict[int, list[Stage]] = defaultdict(list)
     rdds: dict[int, Rdd] = {}
     for stage in app.stages.values():
-        # Queries are cached as DataFrames, and take() computes only a part.
+        # take() computes only a part.
         if stage.status == "COMPLETE" and stage.task_count == stage.rdds[-1].partitions:
             for rdd in stage.rdds:
                 if rdd.computed:

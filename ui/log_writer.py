@@ -38,7 +38,8 @@ class LogWriter:
         folder = log_folder(location)
         self.path = os.path.join(folder, application_id + SUFFIXES[compress])
         self._compress = compress
-        self._encoder = msgspec.json.Encoder()
+        # A count of partitions may be one of numpy's integers.
+        self._encoder = msgspec.json.Encoder(enc_hook=int)
         self._header = self._encoder.encode_lines([{"format": FORMAT, "version": VERSION}])
         self._descriptor: int | None = None
         try:

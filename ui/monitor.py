@@ -60,8 +60,7 @@ class Monitor:
         self._bars = ProgressBars(sys.stderr) if has_bars else None
         # A thread that waits for a job does so inside this.
         self.waiting = self._bars or contextlib.nullcontext()
-        has_pages = os.path.exists(os.path.join(os.path.dirname(__file__), "web", "app_ui.py"))
-        self._ui = self._open_ui(settings) if settings[table.UI_ENABLED] and has_pages else None
+        self._ui = self._open_ui(settings) if settings[table.UI_ENABLED] else None
 
     @property
     def url(self) -> str | None:

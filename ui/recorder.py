@@ -140,7 +140,7 @@ class Recorder:
                     parents.add(outputs.stage_id)
             if cache := dataset.cache:
                 rdd_id, site = dataset.rdds[-1]
-                name, count = dataset.name or site, dataset.partition_count
+                name, count = str(dataset.name or site), dataset.partition_count
                 self._emit(
                     records.CacheDescribed(now, cache.id, rdd_id, name, str(cache.level), count)
                 )

@@ -1,6 +1,7 @@
 """Counts, in a task, the rows that enter and leave a statement."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -56,19 +57,15 @@ class Counting(NamedTuple):
             counts.input_bytes += profile.get("io", {}).get("total_bytes_read", 0)
             from_files = sum(rows for file, rows in scans if file)
             counts.scanned_rows = (counts.scanned_rows or 0) + from_files
-        totals = dict.fromkeys(range(len(texts)), 0)
         files = [_files_of(text) for _, _, text in texts]
-        for file, rows in scans:
-            owners = [number for number, own in enumerate(files) if file in own]
-            for number in owners:
-                # Nothing tells two scans of one file apart, and a guess would mislead.
-                if len(owners) > 1:
-                    totals.pop(number, None)
-                elif number in totals:
-                    totals[number] += rows
-        for number, rows in totals.items():
-            position, partition, _ = texts[number]
-            counts.operators[self.execution, self.inputs[position], partition] = rows
+        owners = Counter(file for own in files for file in own)
+        for (position, partition, _), own in zip(texts, files, strict=True):
+            found = [(file, rows) for file, rows in scans if file in own]
+            # DuckDB may have answered from the footers. And nothing tells two scans of one file
+            # apart, where a guess would mislead.
+            if found and all(owners[file] == 1 for file, _ in found):
+                key = (self.execution, self.inputs[position], partition)
+                counts.operators[key] = sum(rows for _, rows in found)
 
 
 def _counted(

@@ -112,3 +112,19 @@ def test_by_default_a_notebook_gets_the_rows_only_if_they_come_soon(spark, monke
     assert "<td>string</td></tr>\n</table>\nThe rows were not computed" in slow._repr_html_()
     wait_for(lambda: not spark.sparkContext.statusTracker().getActiveJobsIds())
     assert spark.sparkContext.getJobTags() == set()
+
+
+@pytest.mark.slow
+def test_what_duckdb_spills_is_counted(submit):
+    script = """
+        from pyspark.sql import SparkSession
+        spark = SparkSession.builder.master("local[1]").getOrCreate()
+        rows = spark.range(3_000_000, numPartitions=1).selectExpr("repeat(hash(id), 8) AS text")
+        rows.sortWithinPartitions("text").write.format("noop").mode("overwrite").save()
+        with spark.sparkContext._session.monitor.reading() as app:
+            print(max(stage.metrics.spilled_bytes for stage in app.stages.values()) > 10**7)
+    """
+    run = submit(
+        script, "--conf", "spark.executor.memory=400m", "--conf", "spark.executor.memoryOverhead=1g"
+    )
+    assert (run.stdout, run.stderr) == ("True\n", "")
