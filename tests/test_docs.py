@@ -18,6 +18,7 @@ EXAMPLES = [
         "docs/json.md",
         "docs/sql.md",
         "docs/udfs.md",
+        "docs/ui.md",
     )
     for number, code in enumerate(
         re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
