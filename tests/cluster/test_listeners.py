@@ -11,6 +11,7 @@ import struct
 import tarfile
 from operator import add
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -106,7 +107,8 @@ def test_f56_every_listener_is_on_loopback(site):
         for connection in process.net_connections()
         if connection.status == psutil.CONN_LISTEN
     }
-    assert listening == set(site.addresses.values())
+    pages = urlsplit(site.sc.uiWebUrl)
+    assert listening == {*site.addresses.values(), Address(pages.hostname, pages.port)}
     assert {address.host for address in listening} == {"127.0.0.1"}
 
 
