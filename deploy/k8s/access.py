@@ -82,7 +82,7 @@ def _from_settings(settings: Settings, server: str | None) -> Access:
 
     if token or token_file:
         read_token(configuration)
-        configuration.refresh_api_key_hook = read_token
+        configuration.refresh_api_key_hook = read_token  # type: ignore[assignment]
     return Access(configuration, "default", f"the identity in {table.K8S_AUTHENTICATE_PREFIX}*")
 
 

@@ -175,7 +175,7 @@ def _read_template(path: str | None) -> Json:
     if isinstance(pod, dict) and pod.get("kind", "Pod") == "Pod":
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {}, "spec": {}} | _without_nulls(pod)
         if isinstance(pod["metadata"], dict) and isinstance(pod["spec"], dict):
-            return pod
+            return dict(pod)
     raise _bad(f"{table.K8S_TEMPLATE.name}: {path} does not describe a Pod.")
 
 
