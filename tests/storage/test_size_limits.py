@@ -144,9 +144,11 @@ def test_f29_shuffle_files_go_even_after_their_executor_has(cluster, sc):
 
 @pytest.mark.parametrize("jobs", [300, pytest.param(10_000, marks=pytest.mark.slow)])
 @pytest.mark.timeout(600)
+@pytest.mark.spark_conf({"spark.ui.retainedJobs": "50", "spark.ui.retainedStages": "50"})
 def test_f29_memory_and_descriptors_level_off_over_many_jobs(sc, jobs):
     def usage():
         wait_for(lambda: not leftovers(scratch(sc), sc._session.driver.folder))
+        sc.statusTracker().getActiveJobsIds()  # Folds the records that wait.
         gc.collect()
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         return len(gc.get_objects()), sum(process.num_fds() for process in processes)
@@ -158,8 +160,7 @@ def test_f29_memory_and_descriptors_level_off_over_many_jobs(sc, jobs):
         iterate(sc, n)
     later_objects, later_descriptors = usage()
     assert later_descriptors <= descriptors + 4
-    # The status tracker keeps a few objects for each of the last thousand jobs.
-    assert later_objects <= objects + 2000
+    assert later_objects <= objects + 500
 
 
 def test_f29_a_killed_application_leaves_no_scratch_files(tmp_path):
