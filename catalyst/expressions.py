@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 new_id: Callable[[], int] = itertools.count().__next__
 
 
+@enum.unique
 class Has(enum.IntEnum):
     """Bits that say what is somewhere in an expression, so that no walk is needed to ask."""
 
@@ -27,7 +28,7 @@ class Has(enum.IntEnum):
     GROUPING = 64
     VARIABLE = 128
     PYTHON = 256
-    FILE = 256
+    FILE = 512
 
 
 _NOTHING: frozenset[int] = frozenset()
