@@ -53,6 +53,8 @@ def _attribute(alias: str, real: types.ModuleType, name: str) -> object:
     """A submodule is handed out as its alias, so that `pyspark.version` has the overrides."""
     if (inner := f"{alias}.{name}") in _RENAMED or inner in _OVERRIDES:
         return importlib.import_module(inner)
+    if name == "__all__" and not hasattr(real, name):  # `import *` would find nothing.
+        return [each for each in dir(real) if not each.startswith("_")]
     return getattr(real, name)
 
 
