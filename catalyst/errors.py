@@ -16,6 +16,7 @@ from ..errors import IllegalArgumentException as IllegalArgumentException
 from ..errors import NumberFormatException as NumberFormatException
 from ..errors import ParseException as ParseException
 from ..errors import SparkRuntimeException as SparkRuntimeException
+from ..errors import UnreadableInputError as UnreadableInputError
 
 # The value of a secret option, a password in a URL's query, and one before its host.
 _SECRET = r"""(?ix)

@@ -12,7 +12,6 @@ from ...configs import sql_table as sql
 from ...configs.units import MIB
 from .. import types as t
 from ..context import Context
-from ..errors import SparkRuntimeException
 from ..expressions import Attribute, Expr
 from ..zones import machine_zone
 from .arrow_files import arrow_file, renamed
@@ -20,6 +19,7 @@ from .file_format import Encoding, FileFormat, FileSplit, SplitReader
 from .file_table import FileProvider
 from .options import IDLE_OPTIONS, Options, check_options, codec_choice, flag, whole_number
 from .orc_columns import OrcColumns, orc_field, orc_values, spark_type
+from .orc_far_times import far_batches
 from .schemas import check_types, schema_of, schema_of_files
 
 if TYPE_CHECKING:
@@ -91,6 +91,18 @@ def _file_schema(file: InputFile) -> t.StructType | None:
     return t.StructType([t.StructField(f.name, spark_type(f)) for f in stored]) or None
 
 
+def _stripe_batches(file: InputFile, reader: Any, names: list[str], stripe: int) -> Iterator[Any]:
+    given = 0
+    try:
+        for batch in reader.iter_batches(_BATCH_ROWS, [stripe], names):
+            given += batch.num_rows
+            yield batch
+    except pa.ArrowInvalid as error:
+        if "nanosecond resolution" not in str(error):
+            raise
+        yield from far_batches(file, reader.schema, names, stripe, given)
+
+
 class _OrcReader(NamedTuple):
     context: Context
     # The wanted ones, by their positions in the table.
@@ -107,17 +119,9 @@ class _OrcReader(NamedTuple):
             middles = [file.size * (2 * n + 1) // (2 * count) for n in range(count)]
             stripes = [n for n, at in enumerate(middles) if split.start <= at < split.end]
             wanted = [name for name in names if name is not None]
-            try:
-                for batch in reader.iter_batches(_BATCH_ROWS, stripes, wanted):
+            for stripe in stripes:
+                for batch in _stripe_batches(file, reader, wanted, stripe):
                     yield self._converted(columns, names, batch)
-            except pa.ArrowInvalid as error:
-                if "nanosecond resolution" not in str(error):
-                    raise
-                raise SparkRuntimeException(
-                    "UNSUPPORTED_FEATURE",
-                    f"{file.path} has a timestamp outside the years 1678 to 2261, which minispark "
-                    "cannot read from ORC. The other columns can be selected.",
-                ) from None
 
     def _stored_names(self, columns: OrcColumns, names: list[str]) -> list[str | None]:
         places = [columns.find(names, field.name) for field in self.fields.values()]

@@ -72,6 +72,8 @@ class OrcColumns(ArrowColumns):
         if not pa.types.is_timestamp(kind):
             return array
         micros = array.cast(pa.timestamp("us", kind.tz), safe=False)
+        if has_julian_times(micros):
+            raise unsupported("reading a timestamp before 1583 from ORC")
         is_local = not kind.tz and wanted == t.TIMESTAMP and self._zone != "UTC"
         return self._instants(micros) if is_local else micros
 

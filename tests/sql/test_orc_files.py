@@ -29,12 +29,27 @@ def test_early_dates_are_stored_in_the_old_calendar(spark, tmp_path):
     assert spark.read.orc(tmp_path / "t").selectExpr("string(day)").collect() == frame.collect()
 
 
-def test_timestamps_beyond_arrows_reach_are_refused(spark, tmp_path):
-    path = saved(tmp_path / "far", {"n": [1], "at": [dt.datetime(9999, 12, 31)]})
-    frame = spark.read.option("ignoreCorruptFiles", True).orc(path)
-    with pytest.raises(ConditionError, match="far has a timestamp outside the years"):
-        frame.collect()
-    assert frame.select("n").collect() == [(1,)]
+def test_the_year_9999_is_read_wherever_it_is_in_a_stripe(spark, tmp_path):
+    pytest.importorskip("pyorc")
+    end, count = dt.datetime(9999, 12, 31, 23, 59, 59, 999999), 70_000
+    near = [dt.datetime(2024, 1, 1)] * (count - 2)
+    path = saved(tmp_path / "far", {"n": range(count), "a.t": [*near, None, end]})
+    totals = ["count(*)", "sum(n)", "count(`a.t`)", "string(max(`a.t`))"]
+    found = spark.read.orc(path).selectExpr(totals).first()
+    assert found == (count, sum(range(count)), count - 1, str(end))
+    nested = spark.sql(
+        f"SELECT map('k', array(struct(timestamp'{end}', date'0001-01-01', 1.50, 'é'))) AS m,"
+        "timestamp_ntz'9999-12-31 00:00:00' AS clock, X'00' AS bytes, 1.5F AS f, 1Y AS b"
+    )
+    nested.write.orc(tmp_path / "nested")
+    assert spark.read.orc(tmp_path / "nested").collect() == nested.collect()
+
+
+def test_timestamps_of_the_old_calendar_are_refused(spark, tmp_path):
+    pytest.importorskip("pyorc")
+    path = saved(tmp_path / "early", {"at": [dt.datetime(1500, 1, 1)]})
+    with pytest.raises(ConditionError, match="a timestamp before 1583"):
+        spark.read.option("ignoreCorruptFiles", True).orc(path).collect()
     for text in ("1969-01-01 00:00:00.5", "1500-01-01"):
         with pytest.raises(ConditionError, match="cannot write to ORC a timestamp"):
             spark.sql(f"SELECT array(timestamp'{text}') AS at").write.orc(tmp_path / "t")
