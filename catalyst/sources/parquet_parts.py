@@ -40,6 +40,7 @@ class ParquetEncoder(NamedTuple):
             compression=self.codec,
             write_statistics=bounded,
             use_dictionary=_worth_dictionaries(first[0][0]) if first else True,
+            write_page_checksum=True,
             store_schema=False,
             store_decimal_as_integer=True,
             dictionary_pagesize_limit=MIB // 4,
