@@ -190,11 +190,11 @@ class SparkRuntimeException(ConditionError):
 
 
 class UnsupportedOperationException(ConditionError):
-    """For handlers that name it, as are the next six."""
+    """A table's format lacks an operation, such as MERGE."""
 
 
 class QueryExecutionException(ConditionError):
-    """A query failed for no more exact reason."""
+    """A query failed for no more exact reason. It and the next five are only for handlers."""
 
 
 class SparkUpgradeException(ConditionError):
@@ -226,6 +226,12 @@ class SparkException(PySparkException):
 
 class PythonException(SparkException):
     """User code raised in a task. The original exception is the `__cause__`."""
+
+    def getCondition(self) -> str:
+        """The same for whatever was raised."""
+        return "PYTHON_EXCEPTION"
+
+    getErrorClass = getCondition
 
 
 class JobCancelledError(SparkException):

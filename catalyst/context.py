@@ -40,6 +40,11 @@ class Context:
         """Whether invalid input is an error."""
         return self.settings[sql_table.ANSI]
 
+    @property
+    def has_legacy_patterns(self) -> bool:
+        """Whether datetime patterns mean what they did in Spark 2."""
+        return self.settings[sql_table.TIME_PARSER] == "LEGACY"
+
     def key(self, name: str) -> str:
         """A name in the form in which names are compared."""
         return name if self.settings[sql_table.CASE_SENSITIVE] else name.lower()

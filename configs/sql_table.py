@@ -13,6 +13,8 @@ ANSI = Setting("spark.sql.ansi.enabled", boolean, "true",
     "Invalid input to an operator or a cast raises an error instead of giving null.")
 MAP_KEY_POLICY = Setting("spark.sql.mapKeyDedupPolicy", choice("EXCEPTION", "LAST_WIN"),
     "EXCEPTION", "Whether a function that repeats a key of a map fails, or keeps the last value.")
+TIME_PARSER = Setting("spark.sql.legacy.timeParserPolicy", choice("CORRECTED", "LEGACY"),
+    "CORRECTED", "With LEGACY, functions take datetime patterns as Spark 2 did.")
 CASE_SENSITIVE = Setting("spark.sql.caseSensitive", boolean, "false",
     "Whether names must match in letter case.")
 TIME_ZONE = Setting("spark.sql.session.timeZone", str, None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from .. import plans, syntax
 from ..errors import Origin, analysis_error
 from ..expressions import Alias, Has, Named, new_column, new_id
-from ..functions.coercion import coerce, common_type
+from ..functions.coercion import coerce, common_type_without_strings
 from ..functions.constants import constant_value, folded
 from ..functions.registry import entries
 from ..plans import Plan
@@ -73,10 +73,7 @@ def inline_table(analyzer: "Analyzer", table: syntax.Rows) -> Plan:
                     table.origin,
                 )
         kinds = list(dict.fromkeys(value.type for value in values))
-        mixes_text = (
-            len({kind.typeName() == "string" for kind in kinds if kind.typeName() != "void"}) > 1
-        )
-        kind = None if mixes_text else kinds[0] if len(kinds) == 1 else common_type(context, kinds)
+        kind = common_type_without_strings(context, kinds)
         if kind is None:
             message = (
                 f"Column {number} has the types "

@@ -4,21 +4,24 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
-from ..errors import analysis_error
+from ..errors import analysis_error, unsupported
 from ..expressions import Alias, Expr, new_column
 from ..plans import Plan
 from ..predicates import is_not_null
 from ..types import INT, ArrayType
 from .scope import Scope
+from .sessions import with_sessions
 from .terms import Resolver
 
 if TYPE_CHECKING:
     from .analyzer import Analyzer
 
+_BUILDERS = {"window": "time_windows_", "session_window": "session_span_"}
+
 
 def _replaced(term: syntax.Term, replace: Callable[[syntax.Function], syntax.Term]) -> syntax.Term:
     match term:
-        case syntax.Function("window"):
+        case syntax.Function() if term.name in _BUILDERS:
             return replace(term)
         case syntax.Function():
             return term._replace(args=tuple([_replaced(arg, replace) for arg in term.args]))
@@ -28,12 +31,12 @@ def _replaced(term: syntax.Term, replace: Callable[[syntax.Function], syntax.Ter
 
 
 def windows_in(*terms: syntax.Term) -> list[syntax.Function]:
-    """The calls of `window` in some terms."""
+    """The calls of `window` and `session_window` in some terms."""
     found, stack = [], list(terms)
     while stack:
         term = stack.pop()
         if isinstance(term, syntax.Function):
-            if term.name == "window":
+            if term.name in _BUILDERS:
                 found.append(term)
             stack += term.args
         elif isinstance(term, syntax.Aliased | syntax.Cast | syntax.Extract):
@@ -50,7 +53,7 @@ def with_time_window(
     if not calls:
         return select, source
     resolver = Resolver(analyzer, source)
-    spans, *others = {resolver.resolve(call._replace(name="time_windows_")) for call in calls}
+    spans, *others = {resolver.resolve(call._replace(name=_BUILDERS[call.name])) for call in calls}
     if others:
         message = "A query can have only one time window."
         raise analysis_error("_LEGACY_ERROR_TEMP_1039", message, calls[0].origin)
@@ -61,7 +64,13 @@ def with_time_window(
             if isinstance(item, syntax.Star)
             else [item]
         )
-    plan = _with_column(source, spans)
+    if calls[0].name == "window":
+        plan = _with_column(source, spans)
+    else:
+        keys = [key for key in grouping.keys if not windows_in(key)] if grouping else None
+        if grouping and (grouping.sets or len(keys or ()) == len(grouping.keys)):
+            raise unsupported("`session_window` that is not itself a key of a plain GROUP BY")
+        plan = with_sessions(analyzer, source, spans, keys)
 
     def column(_: syntax.Function) -> syntax.Term:
         return plan.output[-1]

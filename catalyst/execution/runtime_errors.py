@@ -12,6 +12,7 @@ from ..errors import (
     NumberFormatException,
     Origin,
     SparkRuntimeException,
+    UnreadableInputError,
 )
 
 # What a guard raises: the number of its origin, if any, then the condition and the message.
@@ -25,6 +26,7 @@ _NATIVE = (
     ),
     (re.compile(r"Overflow in \w+ of INT(8|16) .*"), "BINARY_ARITHMETIC_OVERFLOW"),
     (re.compile(r"Overflow (in|on) .*"), "ARITHMETIC_OVERFLOW"),
+    (re.compile(r"(Timestamp( microseconds)?|Date) out of range.*"), "DATETIME_OVERFLOW"),
     (re.compile(r"Map keys must be unique"), "DUPLICATED_MAP_KEY"),
     (re.compile(r"Map keys can ?not be NULL"), "NULL_MAP_KEY"),
 )
@@ -45,6 +47,7 @@ _CLASSES: tuple[tuple[tuple[str, ...], type[ConditionError]], ...] = (
     (("CANNOT_PARSE_TIMESTAMP", "DATETIME_"), DateTimeException),
     (("CAST_INVALID_INPUT",), NumberFormatException),
     (("INVALID_PARAMETER_VALUE",), IllegalArgumentException),
+    (("FAILED_READ_FILE",), UnreadableInputError),
 )
 
 

@@ -8,7 +8,6 @@ _TUPLES = (
 
 ABSENT: dict[str, tuple[str, ...]] = {
     "a JVM": ("java_method", "reflect", "try_reflect"),
-    "streaming": ("session_window",),
     "table formats with hidden partitions": ("bucket", "days", "hours", "months", "years"),
     "the XML format": ("from_xml", "schema_of_xml", "to_xml"),
     "geospatial types": (

@@ -200,6 +200,11 @@ def common_type(context: Context, types: Iterable[DataType]) -> DataType | None:
     return _widest(context, types, _wider_by_position)
 
 
+def common_type_without_strings(context: Context, types: Iterable[DataType]) -> DataType | None:
+    """The same, where a string goes only with strings."""
+    return _widest(context, types, wider_without_strings)
+
+
 def unify(at: Invocation, exprs: Sequence[Expr], *, strings: bool = True) -> list[Expr]:
     """All in their common type. Without `strings`, a string goes only with strings."""
     types = [expr.type for expr in exprs]

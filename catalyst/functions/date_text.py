@@ -20,14 +20,15 @@ from .building import call
 from .casts import adds_nulls, cast
 from .clocks import from_micros
 from .coercion import coerce, expect, unexpected
+from .legacy_patterns import is_unchanged, read_legacy, write_legacy
 from .pattern_reading import plain_reading, read_timestamp
-from .pattern_writing import strftime_format, write_timestamp
+from .pattern_writing import moment_at, strftime_format, write_timestamp
 from .patterns import pieces
 from .registry import Invocation, apply, function
 from .rowwise import literal_of, row_kernel
 from .text_calls import by_row
 from .time_text import SECOND_US
-from .zones import to_wall_clock
+from .zones import fixed_offset_us, to_wall_clock
 
 _DEFAULT_PATTERN = Literal("yyyy-MM-dd HH:mm:ss", STRING, text="yyyy-MM-dd HH:mm:ss")
 # From the second day of the year 1 to the last but one of 9999, in microseconds.
@@ -64,11 +65,13 @@ def date_format(at: Invocation, moment: Expr, pattern: Expr) -> Expr:
         return _time_format(at, moment, expect(at, pattern, STRING))
     moment, pattern = expect(at, moment, TIMESTAMP), expect(at, pattern, STRING)
     zone, known = at.context.zone, _known(pattern)
-    sql = "{kernel}(epoch_us({0}), {1})"
+    sql, write = "{kernel}(epoch_us({0}), {1})", write_timestamp
+    if at.context.has_legacy_patterns:
+        known, write = known if known and is_unchanged(known) else None, write_legacy
     if known is not None and (codes := strftime_format(zone, known)):
         plain = f"strftime({to_wall_clock(at.context, '{0}')}, {codes})"
         sql = f"CASE WHEN epoch_us({{0}}) NOT {_PLAIN_YEARS} THEN {sql} ELSE {plain} END"
-    kernel = row_kernel(write_timestamp, (zone,), (LONG, STRING), STRING)
+    kernel = row_kernel(write, (zone,), (LONG, STRING), STRING)
     return call(at, sql, (moment, pattern), STRING, exact=True).changed(kernel=kernel)
 
 
@@ -97,9 +100,15 @@ def _read(at: Invocation, value: Expr, pattern: Expr, kind: DataType, *, raises:
         return call(at, sql, (value,), kind, nullable=nullable, exact=True)
     zone, known = at.context.zone if kind == TIMESTAMP else None, _known(pattern)
     sql = from_micros("{kernel}({0}, {1})", kind)
+    kernel = row_kernel(read_timestamp, (zone, raises), (STRING, STRING), LONG)
+    if zone and at.context.has_legacy_patterns:
+        year = moment_at(at.context.now_us, zone).year
+        kernel = row_kernel(read_legacy, (zone, raises, year), (STRING, STRING), LONG)
+        # The two parsers differ where a zone's clocks change.
+        is_same = known and is_unchanged(known) and fixed_offset_us(zone) is not None
+        known = known if is_same else None
     if known is not None and (plain := plain_reading(at.context, "{0}", known, zoned=bool(zone))):
         sql = f"coalesce({plain}, CASE WHEN {{0}} IS NOT NULL THEN {sql} END)"
-    kernel = row_kernel(read_timestamp, (zone, raises), (STRING, STRING), LONG)
     result = call(at, sql, (value, pattern), kind, nullable=nullable, exact=True)
     return result.changed(kernel=kernel)
 

@@ -30,7 +30,7 @@ from .text_calls import by_row, known, text_of
 
 _SPECIFIER = re.compile(r"%(?:(\d+)\$)?([-#+ 0,(<]*)(\d*)(?:\.(\d+))?(.?)", re.DOTALL | re.ASCII)
 _FLAGS = {"s": "-", "b": "-", "c": "-", "d": "-+ 0,(", "x": "-#0", "o": "-#0"}
-_FLAGS |= {"f": "-+ 0,(", "e": "-+ 0(", "%": "-", "n": ""}
+_FLAGS |= {"f": "-+ 0,(", "e": "-+ 0(", "g": "-+ 0,(", "%": "-", "n": ""}
 _PICTURE = re.compile(r"([^#0,.;'‰¤E-]*)([#,]*[0,]*)(?:\.(0*)(#*))?([^#0,.;'‰¤E-]*)")
 _EXACT = Context(prec=2000)
 
@@ -55,7 +55,7 @@ def _parsed(template: str) -> list[str | _Specifier]:
     for found in _SPECIFIER.finditer(template):
         number, flags, width, precision, conversion = found.groups()
         kind = conversion.lower()
-        if kind in ("t", "g", "a", "h") or (kind in ("e", "f") and "#" in flags):
+        if kind in ("t", "a", "h") or (kind in ("e", "f") and "#" in flags):
             raise unsupported(f"{found[0]} in a format")
         if number and not int(number):
             condition = "INVALID_PARAMETER_VALUE.ZERO_INDEX"
@@ -64,7 +64,7 @@ def _parsed(template: str) -> list[str | _Specifier]:
             kind not in _FLAGS
             or conversion in "DOFN"
             or not set(flags) <= {"<", *_FLAGS[kind]}
-            or (precision and kind not in "sbfe")
+            or (precision and kind not in "sbfeg")
             or len({"-", "0"} & set(flags)) > bool(width)
             or {"+", " "} <= set(flags)
         ):
@@ -111,7 +111,12 @@ def _floating(spec: _Specifier, value: float) -> str:
         return _signed(spec, "Infinity", value < 0, pads=False)
     # Java rounds the shortest digits that give the number, not its exact value.
     number, places = Decimal(repr(abs(value))), 6 if spec.precision is None else spec.precision
-    if spec.conversion == "f":
+    form = spec.conversion.lower()
+    if form == "g":
+        number = Context(places or 1, ROUND_HALF_UP).plus(number)
+        places, exponent = (places or 1) - 1, number.adjusted() if number else 0
+        form, places = ("f", places - exponent) if -4 <= exponent <= places else ("e", places)
+    if form == "f":
         digits = format(_rounded(number, places, ROUND_HALF_UP), ",f" if "," in spec.flags else "f")
     else:
         number = Context(places + 1, ROUND_HALF_UP).plus(number)
@@ -126,7 +131,7 @@ def _converted(spec: _Specifier, value: Any, text: str | None, kind: DataType) -
         return ("false" if value is None or value is False else "true")[: spec.precision]
     if conversion == "s" or value is None:
         return _cut("null" if text is None else text, spec.precision)
-    if conversion in "fe" and isinstance(value, float):
+    if conversion in "feg" and isinstance(value, float):
         return _floating(spec, value)
     if conversion == "d" and isinstance(kind, IntegralType):
         return _signed(spec, format(abs(value), "," if "," in spec.flags else ""), value < 0)

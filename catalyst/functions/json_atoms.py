@@ -12,8 +12,8 @@ from .. import types as t
 from .cast_clocks import parse_time
 from .json_options import JsonOptions
 from .json_text import Fraction
+from .legacy_patterns import read_field
 from .numeric import bounds, to_decimal, to_single
-from .pattern_reading import read_timestamp
 from .time_text import DAY_US, SECOND_US, parse_date, parse_interval, parse_timestamp
 
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "+Infinity": math.inf, "+INF": math.inf}
@@ -70,7 +70,8 @@ def time_rule(kind: t.DataType, options: JsonOptions) -> Rule:
         return parse_timestamp(zone, text) if zone or not _HAS_ZONE.search(text) else None
 
     def by_pattern(text: str) -> int | None:
-        micros = read_timestamp(zone, False, text, pattern or "")
+        is_legacy = options.has_legacy_patterns and kind != t.TIMESTAMP_NTZ
+        micros = read_field(zone, is_legacy, text, pattern or "")
         if micros is None:
             return by_default(text) if options.falls_back and kind != t.TIMESTAMP_NTZ else None
         return micros // DAY_US if kind == t.DATE else micros

@@ -1,6 +1,7 @@
 """`from_json`, `to_json` and `schema_of_json`."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from .. import types as t
@@ -39,7 +40,7 @@ def _schema_of_json(at: Invocation, text: Expr, given: Expr | None = None) -> Ex
     shape = shape_of(value, options)
     kind = final_type(shape, options)
     if kind is None:
-        empty = {list: t.ArrayType(t.StructType()), dict: t.StructType()}
+        empty: dict[object, t.DataType] = {list: t.ArrayType(t.StructType()), dict: t.StructType()}
         kind = empty.get(type(shape), t.STRING)
     return Literal(type_sql(kind), t.STRING)
 
@@ -75,7 +76,12 @@ def _read_column(kind: t.DataType, options: JsonOptions, column: Any) -> Any:
     return reader.read(texts, exactly)
 
 
-@function("from_json", text="from_json({0})")
+def _from_json_text(at: Invocation, args: Sequence[Expr]) -> str:
+    is_map = isinstance(_schema(at, args[1]), t.MapType)
+    return "entries" if is_map else f"from_json({args[0].text})"
+
+
+@function("from_json", text=_from_json_text)
 def _from_json(at: Invocation, text: Expr, schema: Expr, given: Expr | None = None) -> Expr:
     kind, options = _schema(at, schema), _options(at, given)
     if options.mode == DROP_MALFORMED:

@@ -8,6 +8,7 @@ from ..errors import analysis_error, unsupported
 from ..sources.options import Options, flag
 from ..types import STRING, DataType, StructType
 from .json_text import Syntax
+from .legacy_patterns import with_legacy_defaults
 from .patterns import pieces
 from .zones import find_zone
 
@@ -39,6 +40,7 @@ class JsonOptions(NamedTuple):
     wall_clock_pattern: str | None
     # Whether text that is not in its pattern is tried in the default forms.
     falls_back: bool
+    has_legacy_patterns: bool
     primitives_as_string: bool
     prefers_decimal: bool
     infers_timestamps: bool
@@ -72,6 +74,7 @@ def json_options(context: Context, given: Options) -> JsonOptions:
         raise unsupported(f"the JSON option locale={given['locale']}")
     if "timeformat" in given:
         raise unsupported("the JSON option timeFormat")
+    given = with_legacy_defaults(context, given)
     mode = given["mode"].upper() if "mode" in given else None
     defaults = zip(_SYNTAX_OPTIONS, Syntax(), strict=True)
     settings = context.settings
@@ -84,6 +87,7 @@ def json_options(context: Context, given: Options) -> JsonOptions:
         timestamp_pattern=given.get("timestampformat"),
         wall_clock_pattern=given.get("timestampntzformat"),
         falls_back=flag(given, "enableDateTimeParsingFallback"),
+        has_legacy_patterns=context.has_legacy_patterns,
         primitives_as_string=flag(given, "primitivesAsString"),
         prefers_decimal=flag(given, "prefersDecimal"),
         infers_timestamps=flag(given, "inferTimestamp"),

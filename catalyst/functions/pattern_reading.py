@@ -13,7 +13,7 @@ from .patterns import ERAS, MONTHS, TEXT, Piece, pieces
 from .time_text import DAY_US, EPOCH, SECOND_US, wall_to_instant
 from .zones import find_zone, from_wall_clock, required_zone
 
-_RANGES = {
+FIELD_RANGES = {
     "M": (1, 12), "d": (1, 31), "D": (1, 366), "H": (0, 23), "k": (1, 24),
     "h": (1, 12), "K": (0, 11), "m": (0, 59), "s": (0, 59),
 }  # fmt: skip
@@ -59,7 +59,9 @@ _STRPTIME = {
 
 
 def _is_number(piece: Piece) -> bool:
-    return piece.letter in (*_RANGES, "y", "S") and not (piece.letter == "M" and piece.width > 2)
+    return piece.letter in (*FIELD_RANGES, "y", "S") and not (
+        piece.letter == "M" and piece.width > 2
+    )
 
 
 def _digit_counts(piece: Piece) -> tuple[int, int]:
@@ -134,7 +136,8 @@ def _year(piece: Piece, text: str) -> int:
     return int(text)
 
 
-def _zone(piece: Piece, text: str) -> dt.tzinfo:
+def named_zone(piece: Piece, text: str) -> dt.tzinfo:
+    """The zone that a field names. Raises ValueError if there is none."""
     name = text if "/" in text else text.upper()
     if piece.letter == "z" and name.isalpha() and name not in ("UTC", "GMT", "UT", "Z"):
         if name not in _REGIONS:
@@ -158,14 +161,15 @@ def _settings(piece: Piece, text: str) -> list[tuple[str, int]]:
     if letter == "S":
         return [(letter, int(text[:6].ljust(6, "0")))]
     value = int(text)
-    if not _RANGES[letter][0] <= value <= _RANGES[letter][1]:
+    if not FIELD_RANGES[letter][0] <= value <= FIELD_RANGES[letter][1]:
         raise ValueError
     if letter in "Hk":
         return [("a", value // 12 % 2), ("K", value % 12)]
     return [("K", value % 12) if letter == "h" else (letter, value)]
 
 
-def _days(values: dict[str, int]) -> int:
+def day_number(values: dict[str, int]) -> int:
+    """Days since 1970, from the values of some letters. Raises ValueError if they are no date."""
     year = values.get("y", 1970)
     if "G" in values and "y" in values:
         if year < 1:
@@ -191,14 +195,14 @@ def _read(zone: str | None, text: str, reader: tuple[re.Pattern[str], list[Piece
         if part is None:
             continue
         if piece.letter in "VzOXxZ":
-            rules = _zone(piece, part)
+            rules = named_zone(piece, part)
             continue
         for letter, value in _settings(piece, part):
             if values.setdefault(letter, value) != value:
                 raise ValueError
     hour = values.get("a", 0) * 12 + values.get("K", 0)
     seconds = hour * 3600 + values.get("m", 0) * 60 + values.get("s", 0)
-    micros = _days(values) * DAY_US + seconds * SECOND_US + values.get("S", 0)
+    micros = day_number(values) * DAY_US + seconds * SECOND_US + values.get("S", 0)
     if abs(micros) >= 2**63 - DAY_US:
         raise ValueError
     return wall_to_instant(micros, rules) if zone else micros
@@ -212,11 +216,16 @@ def read_timestamp(zone: str | None, raises: bool, text: str, pattern: str) -> i
     except ValueError:
         if not raises:
             return None
+    raise not_a_time(text, pattern)
+
+
+def not_a_time(text: str, pattern: str) -> DateTimeException:
+    """The error for text that a pattern cannot read."""
     message = (
         f"'{text}' is not a time in the pattern `{pattern}`. "
         "Use `try_to_timestamp` to get NULL instead."
     )
-    raise DateTimeException("CANNOT_PARSE_TIMESTAMP", message)
+    return DateTimeException("CANNOT_PARSE_TIMESTAMP", message)
 
 
 def plain_reading(context: Context, sql: str, pattern: str, *, zoned: bool) -> str | None:

@@ -43,7 +43,8 @@ class _Moment(NamedTuple):
     zone: str
 
 
-def _moment(micros: int, zone: str) -> _Moment:
+def moment_at(micros: int, zone: str) -> _Moment:
+    """An instant on the clocks of a zone."""
     cycles = micros // _CYCLE_US
     cycles -= min(max(cycles, -4), 19)
     instant = _EPOCH + dt.timedelta(microseconds=micros - cycles * _CYCLE_US)
@@ -109,7 +110,8 @@ def _number(letter: str, clock: dt.datetime) -> int:
     return (clock.month, clock.day, clock.hour, clock.minute, clock.second)["MdHms".index(letter)]
 
 
-def _written(piece: Piece, moment: _Moment, has_era: bool) -> str:
+def written(piece: Piece, moment: _Moment, has_era: bool) -> str:
+    """The text of one piece of a pattern."""
     clock, year, width = moment.clock, moment.year, piece.width
     match piece.letter:
         case "":
@@ -145,8 +147,8 @@ def _has_era(pattern: str) -> bool:
 
 def write_timestamp(zone: str, micros: int, pattern: str) -> str:
     """An instant as the clocks of a zone show it."""
-    moment, has_era = _moment(micros, zone), _has_era(pattern)
-    return "".join([_written(piece, moment, has_era) for piece in pieces(pattern, False)])
+    moment, has_era = moment_at(micros, zone), _has_era(pattern)
+    return "".join([written(piece, moment, has_era) for piece in pieces(pattern, False)])
 
 
 def strftime_format(zone: str, pattern: str) -> str | None:
@@ -155,7 +157,7 @@ def strftime_format(zone: str, pattern: str) -> str | None:
     for piece in pieces(pattern, False):
         is_fixed = piece.letter in "XxZO" and fixed_offset_us(zone) is not None
         if piece.letter in (TEXT, "V") or is_fixed:
-            parts.append(_written(piece, _moment(0, zone), False).replace("%", "%%"))
+            parts.append(written(piece, moment_at(0, zone), False).replace("%", "%%"))
         elif piece.text in _STRFTIME:
             parts.append(_STRFTIME[piece.text])
         else:

@@ -15,7 +15,7 @@ ERAS = (("BC", "Before Christ"), ("AD", "Anno Domini"))
 # The letter of a piece that is plain text.
 TEXT = ""
 
-_PIECE = re.compile(r"'((?:[^']|'')*+)'|([A-Za-z])\2*|.", re.DOTALL)
+PIECE = re.compile(r"'((?:[^']|'')*+)'|([A-Za-z])\2*|.", re.DOTALL)
 # How often each letter may be repeated.
 _COUNTS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys("aF", (1,)),
@@ -70,7 +70,7 @@ def _invalid(pattern: str, culprit: str, condition: str) -> IllegalArgumentExcep
 def pieces(pattern: str, parsing: bool) -> tuple[Piece, ...]:
     """The parts of a valid pattern. Every optional part is closed."""
     result, depth = [], 0
-    for found in _PIECE.finditer(pattern):
+    for found in PIECE.finditer(pattern):
         text = found[0]
         if found[1] is not None:
             result.append(Piece(TEXT, found[1].replace("''", "'") or "'"))

@@ -1,22 +1,35 @@
 """`window(time, duration, slide, offset)`: the spans of time that a timestamp is in."""
 
+import functools
 import re
 from decimal import Decimal
 
 from ..errors import analysis_error, unsupported
 from ..expressions import Expr
-from ..types import STRING, ArrayType, StructField, StructType, TimestampNTZType, TimestampType
+from ..types import (
+    INT,
+    LONG,
+    STRING,
+    ArrayType,
+    StructField,
+    StructType,
+    TimestampNTZType,
+    TimestampType,
+)
 from .building import call
 from .clocks import UNIT_MICROS, any_timestamp, floor_mod, from_micros
 from .coercion import expect, mismatch, unexpected
-from .constants import constant_value
-from .registry import Invocation, function
+from .constants import constant_value, folded
+from .registry import Invocation, apply, function
+from .text_calls import by_row
 
+_CALENDAR_UNITS = ("DAY", "WEEK")
 _PART = r"([+-]?)\s*(\d+(?:\.\d*)?)\s+([A-Z]+?)S?(?:\s+|$)"
 
 
-def _micros(at: Invocation, duration: Expr) -> int:
-    text = str(constant_value(expect(at, duration, STRING), "The duration of a window"))
+@functools.lru_cache(maxsize=256)
+def _amounts(text: str) -> list[tuple[str, int]]:
+    """The units of a duration, each with its microseconds."""
     body = text.strip().upper().removeprefix("INTERVAL ").strip()
     parts = re.findall(_PART, body)
     if any(unit in ("MONTH", "YEAR") for *_, unit in parts):
@@ -27,7 +40,22 @@ def _micros(at: Invocation, duration: Expr) -> int:
     ):
         message = f"'{text}' is not a duration such as '10 minutes'."
         raise analysis_error("CANNOT_PARSE_INTERVAL", message)
-    return sum(int(Decimal(sign + amount) * UNIT_MICROS[unit]) for sign, amount, unit in parts)
+    return [(unit, int(Decimal(sign + amount) * UNIT_MICROS[unit])) for sign, amount, unit in parts]
+
+
+def _micros(at: Invocation, duration: Expr) -> int:
+    text = str(constant_value(expect(at, duration, STRING), "The duration of a window"))
+    return sum(micros for _, micros in _amounts(text))
+
+
+def _gap_days(text: str) -> int:
+    """These follow the calendar, so one can have 23 hours."""
+    whole = sum(micros for unit, micros in _amounts(text) if unit in _CALENDAR_UNITS)
+    return whole // UNIT_MICROS["DAY"]
+
+
+def _gap_micros(text: str) -> int:
+    return sum(micros for unit, micros in _amounts(text) if unit not in _CALENDAR_UNITS)
 
 
 @function("time_windows_")
@@ -61,9 +89,23 @@ def time_windows(
     return call(at, sql, (time,), ArrayType(kind, False), exact=True)
 
 
-@function("window")
+@function("session_span_")
+def session_span(at: Invocation, time: Expr, gap: Expr) -> Expr:
+    """The session of a row that is alone."""
+    at = Invocation("session_window", at.context, at.origin)
+    time = any_timestamp(at, time)
+    gap = expect(at, gap, STRING)
+    days = apply(at.context, "make_dt_interval", folded(by_row(at, _gap_days, [gap], INT)))
+    parts = (apply(at.context, "+", time, days), folded(by_row(at, _gap_micros, [gap], LONG)))
+    end = call(at, from_micros("epoch_us({0}) + {1}", time.type), parts, time.type, exact=True)
+    kind = StructType([StructField("start", time.type), StructField("end", time.type)])
+    args = (time, end)
+    return call(at, "struct_pack(f0 := {0}, f1 := {1})", args, kind, nullable=False, exact=True)
+
+
+@function("window", "session_window")
 def window(at: Invocation, *args: Expr) -> Expr:
-    raise unsupported("`window` here. Use it in a select list or in GROUP BY")
+    raise unsupported(f"`{at.name}` here. Use it in a select list or in GROUP BY")
 
 
 @function("window_time")

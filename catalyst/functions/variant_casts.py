@@ -136,7 +136,7 @@ def _parts(target: t.DataType, forgives: bool, variant: str | None) -> Any:
         return None
     if not isinstance(value, list if isinstance(target, t.ArrayType) else dict):
         return _refused(variant, target, forgives)
-    if isinstance(target, t.StructType):
+    if isinstance(target, t.StructType) and isinstance(value, dict):
         return {
             f"f{n}": encode(value[name]) for n, name in enumerate(target.names) if name in value
         }

@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from .. import types as t
 from ..context import Context
-from ..errors import SparkRuntimeException
+from ..errors import UnreadableInputError
 from ..execution.layout import arrow_type
 from .arrow_files import with_items
+from .schemas import only_match
 
 _TEXTS = t.StringType | t.BinaryType
 _MOMENTS = t.TimestampType | t.TimestampNTZType
@@ -26,13 +27,7 @@ class ArrowColumns:
         """The position of the one name that matches."""
         key = self._context.key
         found = [n for n, each in enumerate(names) if key(each) == key(name)]
-        if len(found) > 1:
-            raise SparkRuntimeException(
-                "FAILED_READ_FILE.NO_HINT",
-                f"{self._path} has several columns that match `{name}`. "
-                "Set spark.sql.caseSensitive if they differ in letter case.",
-            )
-        return found[0] if found else None
+        return only_match(self._path, name, found)
 
     def converted(self, array: Any, wanted: t.DataType, name: str) -> Any:
         """An array in the physical layout."""
@@ -73,7 +68,7 @@ class ArrowColumns:
                 return array.cast(arrow_type(wanted))
             except pa.ArrowException as error:
                 reason = f" {error}."
-        raise SparkRuntimeException(
+        raise UnreadableInputError(
             "FAILED_READ_FILE.NO_HINT",
             f"In {self._path}, `{name}` is {array.type}, "
             f"which cannot be read as {wanted.simpleString()}.{reason}",

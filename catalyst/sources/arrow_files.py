@@ -10,7 +10,7 @@ import pyarrow as pa
 from ...api.files.opening import open_file
 from ...api.files.paths import InputFile, is_remote
 from .. import types as t
-from ..errors import SparkRuntimeException
+from ..errors import UnreadableInputError
 from ..execution.layout import arrow_type
 from .file_guards import DamagedFileError
 
@@ -44,7 +44,7 @@ def check_value_size(size: int, file: InputFile) -> None:
     """Raise if a part of a file is too long to be one value."""
     if size > MAX_VALUE_BYTES:
         message = f"{file.path} has a value of more than 2 GiB, which a column cannot hold."
-        raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message)
+        raise UnreadableInputError("FAILED_READ_FILE.NO_HINT", message)
 
 
 def named_schema(schema: t.StructType) -> Any:

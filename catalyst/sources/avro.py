@@ -17,7 +17,7 @@ from ...configs import sql_table as sql
 from ...errors import PySparkException
 from .. import types as t
 from ..context import Context
-from ..errors import SparkRuntimeException, analysis_error
+from ..errors import SparkRuntimeException, UnreadableInputError, analysis_error
 from ..expressions import Attribute, Expr
 from .arrow_columns import ArrowColumns
 from .arrow_files import named_schema, renamed
@@ -175,7 +175,7 @@ class _AvroReader(NamedTuple):
                 yield self._batch(columns, meaning, records)
         except _UnfitError as error:
             message = f"{split.file.path} cannot be read with the option avroSchema: {error}"
-            raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message) from None
+            raise UnreadableInputError("FAILED_READ_FILE.NO_HINT", message) from None
 
     def _records(self, split: FileSplit) -> Iterator[tuple[ArrowColumns, AvroMeaning, list[Any]]]:
         """A split has the blocks that follow the sync markers which end in it."""

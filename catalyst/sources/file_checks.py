@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ...api.files.paths import InputFile
 from ...storage.filesystems import check_same, filesystem
-from ..errors import SparkRuntimeException
+from ..errors import SparkRuntimeException, UnreadableInputError
 
 # DuckDB does not always name the file in which it finds damage.
 _DAMAGE = re.compile(
@@ -37,7 +37,7 @@ def damage_in(files: Sequence[InputFile], text: str) -> SparkRuntimeException | 
         return None
     suspects = named or files
     others = f" or one of {len(suspects) - 1} other files" if len(suspects) > 1 else ""
-    return SparkRuntimeException(
+    return UnreadableInputError(
         "FAILED_READ_FILE.NO_HINT",
         f"Cannot read {suspects[0].path}{others}: {text.splitlines()[0][:500]}",
     )

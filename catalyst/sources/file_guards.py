@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...actors.logs import job_log
 from ...api.files.paths import InputFile, is_remote
 from ...errors import BadInputError
-from ..errors import ConditionError, SparkRuntimeException
+from ..errors import ConditionError, UnreadableInputError
 from .file_checks import check_unchanged
 
 
@@ -40,7 +40,7 @@ class FileGuard(NamedTuple):
             if not isinstance(error, DamagedFileError | BadInputError):
                 raise
             if not self.skips_damaged:
-                raise SparkRuntimeException(
+                raise UnreadableInputError(
                     getattr(error, "condition", "FAILED_READ_FILE.NO_HINT"),
                     f"Cannot read {file.path}: {error}",
                 ) from None

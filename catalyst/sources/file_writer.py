@@ -106,7 +106,7 @@ def _partition_columns(context: Context, plan: Plan, names: Sequence[str]) -> li
         found = find_field(context, schema.fields, name)
         if not found:
             raise analysis_error(
-                "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA",
+                "_LEGACY_ERROR_TEMP_1155",
                 f"Partition column `{name}` not found.{suggestion(name, schema.names)}",
             )
         keys.append(plan.output[found[0]])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...api.files.listing import Listing, list_paths
 from ...api.files.paths import expand_braces, path_text
 from ...errors import PathNotFoundError
-from ..errors import SparkRuntimeException, analysis_error
+from ..errors import UnreadableInputError, analysis_error
 
 __all__ = ["Listing", "is_hidden", "list_table"]
 
@@ -20,7 +20,7 @@ def list_table(paths: Sequence[str], name_pattern: str | None) -> Listing:
         raise analysis_error("PATH_NOT_FOUND", f"Path does not exist. {error}") from None
     except OSError as error:
         message = f"Cannot read {error.filename}: {error.strerror}."
-        raise SparkRuntimeException("FAILED_READ_FILE.NO_HINT", message) from None
+        raise UnreadableInputError("FAILED_READ_FILE.NO_HINT", message) from None
     if name_pattern is not None:
         patterns = expand_braces(name_pattern.replace("[^", "[!"))
         files = [

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from .. import types as t
 from ..codegen.values import duck_type, quote
 from ..context import Context
-from ..errors import SparkRuntimeException, unsupported
+from ..errors import UnreadableInputError, unsupported
 from .parquet_footers import Layout, Stored, Unwrapped
-from .schemas import find_field
+from .schemas import find_field, only_match
 
 # DuckDB gives these a type of its own, which casts exactly to Spark's.
 _CAST_FORMS = {"Unsigned", "Enum", "JSON", "UUID", "BSON", "Float16"}
@@ -56,13 +56,7 @@ class Columns:
         return self._convert(f"p{position}", stored, field.dataType, field.name, 0)
 
     def _only(self, positions: list[int], name: str) -> int | None:
-        if len(positions) > 1:
-            raise SparkRuntimeException(
-                "FAILED_READ_FILE.NO_HINT",
-                f"{self._layout.path} has several columns that match `{name}`. "
-                "Set spark.sql.caseSensitive if they differ in letter case.",
-            )
-        return positions[0] if positions else None
+        return only_match(self._layout.path, name, positions)
 
     def _convert(
         self, value: str, stored: t.DataType, wanted: t.DataType, name: str, depth: int
@@ -89,7 +83,7 @@ class Columns:
             pair = f"struct_pack(key := {entry[0]}, value := {entry[1]})"
             entries = f"list_transform(map_entries({value}), lambda {item}: {pair})"
             return value if entry == own else f"map_from_entries({entries})"
-        raise SparkRuntimeException(
+        raise UnreadableInputError(
             "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
             f"In {self._layout.path}, `{name}` is {stored.simpleString()}, "
             f"which cannot be read as {wanted.simpleString()}.",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ...api.files.paths import InputFile
 from .. import types as t
 from ..context import Context
-from ..errors import SparkRuntimeException, analysis_error
+from ..errors import UnreadableInputError, analysis_error
 from ..expressions import Attribute
 from .file_format import FileFormat
 
@@ -39,7 +39,7 @@ def _merged(context: Context, left: t.DataType, right: t.DataType, name: str = "
         return left
     if t.NULL in (left, right):
         return right if left == t.NULL else left
-    raise SparkRuntimeException(
+    raise UnreadableInputError(
         "CANNOT_MERGE_SCHEMAS",
         f"`{name[1:]}` is {left.simpleString()} in one file and {right.simpleString()} in another.",
     )
@@ -112,3 +112,14 @@ def check_types(format_name: str, schema: t.StructType, unfit: tuple[type, ...])
     for field in schema:
         if t.contains(field.dataType, unfit):
             raise unfit_column(format_name, field.name, field.dataType)
+
+
+def only_match(path: str, name: str, positions: Sequence[int]) -> int | None:
+    """The position of a column in a file, from those of the names that match."""
+    if len(positions) > 1:
+        raise UnreadableInputError(
+            "FAILED_READ_FILE.NO_HINT",
+            f"{path} has several columns that match `{name}`. "
+            "Set spark.sql.caseSensitive if they differ in letter case.",
+        )
+    return positions[0] if positions else None

@@ -15,7 +15,7 @@ from ...api.files.paths import InputFile
 from ...configs.units import MIB
 from .. import types as t
 from ..context import Context
-from ..errors import SparkRuntimeException, analysis_error, unsupported
+from ..errors import UnreadableInputError, analysis_error, unsupported
 from ..expressions import Attribute, Call, Expr, Literal
 from .arrow_files import MAX_VALUE_BYTES, one_value
 from .file_format import Encoding, FileFormat, FileSplit, SplitReader
@@ -134,7 +134,7 @@ class _TextReader(NamedTuple):
         near = ""
         if isinstance(error, UnicodeDecodeError):
             near = f" near {error.object[max(error.start - 30, 0) : error.end + 30]!r}"
-        return SparkRuntimeException(
+        return UnreadableInputError(
             "FAILED_READ_FILE.NO_HINT",
             f"{file.path} is not {self.charset.upper()}{near}. Name its character set in the "
             "option encoding, such as windows-1252 or UTF-16, or use the format binaryFile.",

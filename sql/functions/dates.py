@@ -448,6 +448,11 @@ def window(
     return call("window", timeColumn, *map(lit, durations))
 
 
+def session_window(timeColumn: ColumnOrName, gapDuration: Column | str) -> Column:
+    """As a key of groups, joins the rows that follow each other within a gap."""
+    return call("session_window", timeColumn, lit(gapDuration))
+
+
 def window_time(windowColumn: ColumnOrName) -> Column:
     """The last instant of a window of time."""
     return call("window_time", windowColumn)

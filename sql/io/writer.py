@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from ...catalyst.errors import IllegalArgumentException, analysis_error
+from ...catalyst.errors import analysis_error
 from ...catalyst.sources.providers import WriteRequest
 from ..column import flattened
 from .options import Flag, FormatAndOptions, Path, named_options
@@ -41,7 +41,7 @@ class DataFrameWriter(FormatAndOptions):
         if saveMode is not None:
             if saveMode.lower() not in _MODES:
                 message = f"{saveMode!r} is not one of {', '.join(_MODES)}."
-                raise IllegalArgumentException("INVALID_SAVE_MODE", message)
+                raise analysis_error("INVALID_SAVE_MODE", message)
             self._mode = _MODES[saveMode.lower()]
         return self
 

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING
 
 from ...catalyst.errors import IllegalArgumentException
 from ...catalyst.expressions import Attribute
-from ...catalyst.types import DOUBLE, STRING, NumericType, StringType, StructField, StructType
+from ...catalyst.types import (
+    DOUBLE,
+    STRING,
+    DecimalType,
+    NumericType,
+    StringType,
+    StructField,
+    StructType,
+)
 from .. import functions as F
 from ..column import Column, flattened
 from ..refusals import value_error, wrong_type
@@ -45,9 +53,17 @@ def _statistic(name: str, column: Attribute) -> Column:
     if name in _OF_VALUES or name in ("mean", "stddev"):
         return getattr(F, name)(value if name in _OF_VALUES else number)  # type: ignore[no-any-return]
     if name.endswith("%") and name[:-1].replace(".", "", 1).isdecimal() and float(name[:-1]) <= 100:
-        return F.percentile_approx(number, float(name[:-1]) / 100)
+        found = F.percentile_approx(number, float(name[:-1]) / 100)
+        return _as_through_double(found) if isinstance(column.type, DecimalType) else found
     message = f"{name!r} is not mean, stddev, {', '.join(_OF_VALUES)} or a percentile such as 25%."
     raise IllegalArgumentException("UNRECOGNIZED_STATISTIC", message)
+
+
+def _as_through_double(decimal: Column) -> Column:
+    """Spark shows a decimal's percentile with only the digits that a double would print."""
+    digits = F.regexp_replace(decimal.cast(STRING), r"\.0*$|(\.\d*[1-9])0+$", "$1")
+    is_short_and_whole = (decimal == F.floor(decimal)) & (F.abs(decimal) < 10**7)
+    return F.when(is_short_and_whole, F.concat(digits, F.lit(".0"))).otherwise(digits)
 
 
 def _as_doubles(frame: DataFrame, name: str) -> Column:

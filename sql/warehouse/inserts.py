@@ -14,6 +14,7 @@ from ...catalyst.plans import Plan
 from ...catalyst.sources.options import choice
 from ...catalyst.sources.providers import WriteRequest
 from ...configs.sql_table import PARTITION_OVERWRITE_MODE
+from ...errors import AnalysisException, UnsupportedOperationException
 from . import columns, tables, views, writing
 from .lookup import Warehouse
 
@@ -215,4 +216,5 @@ def change_rows(warehouse: Warehouse, statement: s.ChangeRows) -> None:
         f"`{'.'.join(statement.name)}` does not support {statement.verb}. Use CREATE OR REPLACE "
         "TABLE."
     )
-    raise analysis_error("UNSUPPORTED_FEATURE.TABLE_OPERATION", message)
+    kind = AnalysisException if statement.verb == "DELETE" else UnsupportedOperationException
+    raise kind("UNSUPPORTED_FEATURE.TABLE_OPERATION", message)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from minispark.errors import AnalysisException, DateTimeException
 from minispark.sql import SparkSession
 from minispark.sql import functions as F
 
@@ -47,3 +48,18 @@ def test_a_pattern_means_the_same_as_a_constant_and_in_a_column(sc, zone):
         )
         assert [row[0] for row in read] == [row[1] for row in read]
         assert None not in [row[0] for row in read[: len(written)]]
+
+
+@pytest.mark.parametrize(
+    "value", ["timestamp_micros(9223372036854775807)", "date_from_unix_date(2147483647)"]
+)
+def test_the_very_last_date_and_timestamp_fail_by_name(spark, value):
+    with pytest.raises(DateTimeException, match="DATETIME_OVERFLOW"):
+        spark.sql(f"SELECT string({value})").collect()
+
+
+def test_a_file_pattern_that_the_legacy_parser_reads_otherwise_is_refused(spark, tmp_path):
+    spark.conf.set("spark.sql.legacy.timeParserPolicy", "LEGACY")
+    (tmp_path / "a.csv").write_text("01/02/99\n")
+    with pytest.raises(AnalysisException, match="`yy` in the option dateformat"):
+        spark.read.csv(tmp_path / "a.csv", "day date", dateFormat="dd/MM/yy").collect()

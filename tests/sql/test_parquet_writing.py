@@ -182,7 +182,7 @@ def test_the_codec_is_used_and_named(spark, tmp_path, codec, ending, stored):
         ("named_struct('a', 1, 'A', 2) s", {}, "COLUMN_ALREADY_EXISTS"),
         ("struct() s", {}, "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE"),
         ("1 a", {"partitionBy": "a"}, "ALL_PARTITION_COLUMNS_NOT_ALLOWED"),
-        ("1 a", {"partitionBy": "z"}, "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA"),
+        ("1 a", {"partitionBy": "z"}, "_LEGACY_ERROR_TEMP_1155"),
         ("1 a, array(1) b", {"partitionBy": "b"}, "INVALID_PARTITION_COLUMN_DATA_TYPE"),
         ("1 a, null b", {"partitionBy": "b"}, "INVALID_PARTITION_COLUMN_DATA_TYPE"),
         ("1 a, 2 b", {"partitionBy": ["b", "B"]}, "COLUMN_ALREADY_EXISTS"),
@@ -194,3 +194,13 @@ def test_what_cannot_be_written_is_refused_at_once(spark, tmp_path, columns, opt
     with pytest.raises(ConditionError, match=condition):
         spark.sql(f"SELECT {columns}").write.save(tmp_path / "t", **options)
     assert tree(tmp_path) == []
+
+
+def test_pages_have_checksums_that_show_damage(spark, tmp_path):
+    spark.range(0, 1000, 1, 1).write.parquet(tmp_path / "t", compression="none")
+    file = next(tmp_path.rglob("part-*"))
+    data = bytearray(file.read_bytes())
+    data[2000] ^= 1
+    file.write_bytes(data)
+    with pytest.raises(OSError, match="CRC"):
+        pq.read_table(file, page_checksum_verification=True)

@@ -9,6 +9,7 @@ from ....configs.sql_table import CORRUPT_COLUMN
 from ... import types as t
 from ...context import Context
 from ...errors import analysis_error, suggestion, unsupported
+from ...functions.legacy_patterns import with_legacy_defaults
 from ...functions.patterns import pieces
 from ...functions.zones import required_zone
 from ..options import Options, bad_option, choice, flag, whole_number
@@ -71,6 +72,7 @@ class Spelling(NamedTuple):
     patterns: tuple[tuple[t.DataType, str], ...]
     # Whether ISO text is read where it is not in the pattern. None: only where there is none.
     falls_back: bool | None
+    has_legacy_patterns: bool
     locale: str | None
     # Those of `,` and `.` that could as well stand before thousands as before a fraction.
     doubtful_marks: str = ""
@@ -132,6 +134,7 @@ def warn_of_unknown(options: Options) -> None:
 def reading(context: Context, options: Options) -> Reading:
     """The options of a read."""
     warn_of_unknown(options)
+    options = with_legacy_defaults(context, options)
     syntax, values = dialect(options), spelling(context, options)
     for _, pattern in values.patterns:
         pieces(pattern, True)
@@ -148,7 +151,7 @@ def reading(context: Context, options: Options) -> Reading:
         by_position=_given_flag(options, "enforceSchema"),
         is_case_sensitive=context.key("A") == "A",
         infers=infers,
-        prefers_date=flag(options, "preferDate", True),
+        prefers_date=flag(options, "preferDate", not context.has_legacy_patterns),
         sampling_ratio=_ratio(options),
         mode=_mode(options),
         corrupt_column=options.get("columnnameofcorruptrecord", context.settings[CORRUPT_COLUMN]),
@@ -201,6 +204,7 @@ def spelling(context: Context, options: Options) -> Spelling:
         zone=zone,
         patterns=patterns,
         falls_back=_given_flag(options, "enableDateTimeParsingFallback"),
+        has_legacy_patterns=context.has_legacy_patterns,
         locale=locale,
     )
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from ... import types as t
+from ...functions.legacy_patterns import read_field
 from ...functions.numeric import MAX_PRECISION, as_decimal, bounds, to_decimal
-from ...functions.pattern_reading import read_timestamp
 from ...functions.time_text import DAY_US, parse_date, parse_interval, parse_timestamp
 from .grammar import BLANKS
 from .options import Spelling
@@ -90,7 +90,8 @@ def _decimal(kind: t.DecimalType, spelling: Spelling, text: str) -> str | None:
 def _moment(kind: t.DataType, pattern: str | None, spelling: Spelling, text: str) -> int | None:
     zone = spelling.zone if kind == t.TIMESTAMP else None
     if pattern is not None:
-        micros = read_timestamp(zone, False, text, pattern)
+        is_legacy = spelling.has_legacy_patterns and kind != t.TIMESTAMP_NTZ
+        micros = read_field(zone, is_legacy, text, pattern)
         if micros is not None:
             return micros // DAY_US if kind == t.DATE else micros
         if not spelling.falls_back or kind == t.TIMESTAMP_NTZ:

@@ -102,9 +102,9 @@ class JsonFormat(FileFormat):
             message = "The keys of a map that is read from JSON must be strings."
             raise analysis_error("INVALID_JSON_SCHEMA_MAP_TYPE", message)
         self._json.corrupt_position(given)
-        schema = t.as_nullable(given)
-        assert isinstance(schema, t.StructType)
-        return schema
+        nullable = t.as_nullable(given)
+        assert isinstance(nullable, t.StructType)
+        return nullable
 
     def _stride(self) -> int:
         text = self.options.get("samplingratio", "1")

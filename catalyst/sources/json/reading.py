@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -68,14 +68,14 @@ class Reading(NamedTuple):
             yield self._batch(reader, texts, line)
             before += len(texts)
 
-    def rdd_batches(self, partition: int, given: Iterator[bytes]) -> Iterator[Any]:
+    def rdd_batches(self, partition: int, given: Iterable[bytes]) -> Iterator[Any]:
         """The batches of a partition of texts."""
         reader, before = self._reader(), 0
 
         def record(position: int) -> str:
             return f"record {before + position + 1} of the RDD's partition {partition}"
 
-        for texts in in_batches(given):
+        for texts in in_batches(iter(given)):
             yield self._batch(reader, texts, record)
             before += len(texts)
 

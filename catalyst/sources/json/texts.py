@@ -34,9 +34,9 @@ class TextForm(NamedTuple):
         try:
             yield from self._blocks(split)
         except UnicodeError as error:
-            culprit = (
-                repr(error.object[error.start : error.end]) if hasattr(error, "end") else error
-            )  # type: ignore[attr-defined]
+            culprit = str(error)
+            if isinstance(error, UnicodeDecodeError):
+                culprit = repr(error.object[error.start : error.end])
             raise DamagedFileError(
                 f"it is not {self.encoding or 'UTF-8'} ({culprit}). Name its encoding, as in "
                 '.option("encoding", "windows-1252") or .option("encoding", "UTF-16").'
