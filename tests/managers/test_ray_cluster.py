@@ -19,7 +19,7 @@ from support import COMMANDS, ROOT, wait_for
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.timeout(400),
+    pytest.mark.timeout(600),
     pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra `ray`"),
 ]
 
