@@ -62,6 +62,11 @@ PARQUET_CODEC = Setting("spark.sql.parquet.compression.codec", str, "snappy",
     "The compression of written Parquet files.")
 PARQUET_MERGE_SCHEMA = Setting("spark.sql.parquet.mergeSchema", boolean, "false",
     "Reads the columns of all Parquet files, and not only those of the first.")
+_REBASE = choice("CORRECTED", "LEGACY", "EXCEPTION")
+PARQUET_REBASE = Setting("spark.sql.parquet.datetimeRebaseModeInRead", _REBASE, "CORRECTED",
+    "With LEGACY or EXCEPTION, an early date in a file that Spark has not marked is an error.")
+PARQUET_INT96_REBASE = Setting("spark.sql.parquet.int96RebaseModeInRead", _REBASE, "CORRECTED",
+    "The same for INT96 timestamps.")
 ORC_CODEC = Setting("spark.sql.orc.compression.codec", str, "zstd",
     "The compression of written ORC files.")
 ORC_MERGE_SCHEMA = Setting("spark.sql.orc.mergeSchema", boolean, "false",

@@ -47,7 +47,7 @@ class ParquetFormat(FileFormat):
     def __init__(self, context: Context, options: Options) -> None:
         super().__init__(context, options)
         check_options(self.name, options, _OPTIONS, _FIXED_OPTIONS)
-        self._footers = Footers()
+        self._footers = Footers(Context(context.settings))
 
     def schema(
         self, engine: "Engine", files: Sequence[InputFile], given: t.StructType | None

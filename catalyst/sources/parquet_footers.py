@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...api.files.paths import InputFile
+from ...configs import sql_table as sql
 from ...errors import PySparkException
 from .. import types as t
+from ..context import Context
 from ..errors import analysis_error
 from .arrow_files import arrow_file
 
@@ -67,11 +69,11 @@ class Unwrapped(t.StructType):
 class Layout:
     """The columns of a file. Files that have the same share one, and are scanned together."""
 
-    def __init__(self, metadata: Any, path: str) -> None:
+    def __init__(self, context: Context, metadata: Any, path: str) -> None:
         # The first file that had it, for messages.
         self.path = path
         self._notes = metadata.metadata or {}
-        old = _old_calendar(self._notes)
+        old = _old_calendar(context, self._notes)
         columns = map(metadata.schema.column, range(metadata.num_columns))
         leaves = deque((each.path, _stored(each, n, old)) for n, each in enumerate(columns))
         self.fields = [
@@ -127,7 +129,8 @@ class Footer(NamedTuple):
 class Footers:
     """Reads each file's footer once, when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._footers: dict[InputFile, Footer] = {}
         self._layouts: dict[tuple[object, ...], list[tuple[Any, Layout]]] = {}
 
@@ -149,12 +152,12 @@ class Footers:
 
     def _layout(self, metadata: Any, path: str) -> Layout:
         notes, schema = metadata.metadata or {}, metadata.schema
-        key = (metadata.num_columns, notes.get(SPARK_SCHEMA), _old_calendar(notes))
+        key = (metadata.num_columns, notes.get(SPARK_SCHEMA), _old_calendar(self._context, notes))
         similar = self._layouts.setdefault(key, [])
         for known, layout in similar:
             if known.equals(schema):
                 return layout
-        similar.append((schema, Layout(metadata, path)))
+        similar.append((schema, Layout(self._context, metadata, path)))
         return similar[-1][1]
 
 
@@ -166,9 +169,11 @@ def read_metadata(file: InputFile) -> Any:
         return reader.metadata
 
 
-def _old_calendar(notes: dict[bytes, bytes]) -> tuple[bool, bool]:
+def _old_calendar(context: Context, notes: dict[bytes, bytes]) -> tuple[bool, bool]:
     """Whether Spark wrote Julian days: in dates and timestamps, and in INT96."""
-    version = notes.get(SPARK_VERSION, b"4")
+    if (version := notes.get(SPARK_VERSION)) is None:
+        modes = context.settings[sql.PARQUET_REBASE], context.settings[sql.PARQUET_INT96_REBASE]
+        return modes[0] != "CORRECTED", modes[1] != "CORRECTED"
     return (
         version < b"3" or _OLD_CALENDAR in notes,
         version < b"3.1" or _OLD_CALENDAR_INT96 in notes,

@@ -46,7 +46,7 @@ class GroupReader:
 
     def __call__(self, split: FileSplit) -> Iterator[Any]:
         file, metadata = split.file, read_metadata(split.file)
-        columns = Columns(self._context, Layout(metadata, file.path))
+        columns = Columns(self._context, Layout(self._context, metadata, file.path))
         values = list(map(columns.text, self._fields))
         leaves = sorted(n for name in self._types for n in _leaves(columns.stored(name)))
         groups = [

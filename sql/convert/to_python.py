@@ -24,6 +24,7 @@ from ...catalyst.types import (
     VariantType,
     YearMonthIntervalType,
 )
+from ...errors import PySparkValueError
 from ..refusals import lacking
 from ..row import Row, named_rows
 from ..variant import VariantVal
@@ -69,7 +70,13 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
         case TimestampType() if not process_is_in_utc():
             return _each(_local_time, array.view(pa.int64()))
         case TimestampType() | TimestampNTZType():
-            return _each(lambda us: _EPOCH + _MICROSECOND * us, array.view(pa.int64()))
+            try:
+                return _each(lambda us: _EPOCH + _MICROSECOND * us, array.view(pa.int64()))
+            except OverflowError:
+                raise PySparkValueError(
+                    "A timestamp's year is out of range for Python: cast it to a string. If it "
+                    "came from milliseconds, use `timestamp_millis`."
+                ) from None
         case DayTimeIntervalType():
             return _each(_MICROSECOND.__mul__, array)
         case YearMonthIntervalType() if array.null_count < len(array):

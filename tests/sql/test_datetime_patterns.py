@@ -63,3 +63,8 @@ def test_a_file_pattern_that_the_legacy_parser_reads_otherwise_is_refused(spark,
     (tmp_path / "a.csv").write_text("01/02/99\n")
     with pytest.raises(AnalysisException, match="`yy` in the option dateformat"):
         spark.read.csv(tmp_path / "a.csv", "day date", dateFormat="dd/MM/yy").collect()
+
+
+def test_milliseconds_taken_for_seconds_cannot_be_collected(spark):
+    with pytest.raises(ValueError, match=r"year.* out of range"):
+        spark.sql("SELECT timestamp(1711800000000)").collect()

@@ -126,6 +126,17 @@ def test_early_dates_in_the_calendar_of_spark_2_are_refused(spark, tmp_path):
         frame.collect()
 
 
+def test_the_legacy_rebase_mode_takes_unmarked_files_for_spark_2s(spark, tmp_path):
+    table = pa.table({"early": [dt.date(1500, 1, 1)], "late": [dt.date(2000, 1, 1)]})
+    pq.write_table(table, tmp_path / "f")
+    assert texts(spark.read.parquet(tmp_path)) == [("1500-01-01", "2000-01-01")]
+    own = spark.newSession()
+    own.conf.set("spark.sql.parquet.datetimeRebaseModeInRead", "LEGACY")
+    assert texts(own.read.parquet(tmp_path).select("late")) == [("2000-01-01",)]
+    with fails("FAILED_READ_FILE.NO_HINT", "calendar"):
+        own.read.parquet(tmp_path).collect()
+
+
 @pytest.mark.parametrize(
     ("value", "stored", "wanted", "text"),
     [
