@@ -34,6 +34,16 @@ _MAX_BLOCK_BYTES = 256 << 20
 _LENGTH = struct.Struct(">I")
 
 
+def class_suffix(codec: str | None) -> str:
+    """The suffix for a codec of an RDD, which Spark takes only by the name of its class."""
+    if codec and not codec.lower().startswith(_HADOOP_PACKAGE):
+        raise IllegalArgumentException(
+            "CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION",
+            f"The codec {codec} is not a class such as {_HADOOP_PACKAGE}GzipCodec.",
+        )
+    return codec_suffix(codec)
+
+
 def codec_suffix(codec: str | None) -> str:
     """The suffix for one of Spark's short names, such as `gzip`, or for a class of Hadoop's."""
     name = (codec or "none").lower()

@@ -12,7 +12,7 @@ from ...storage.sizes import batched
 from ..engine.checkpoints import write_part
 from ..engine.evaluation import Evaluation
 from ..engine.steps import OPERATOR
-from ..files.compression import codec_suffix, compressing
+from ..files.compression import class_suffix, compressing
 from ..files.paths import resolve_path
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def _write_lines(
 
 def saveAsTextFile(self: RDD[Any], path: str, compressionCodecClass: str | None = None) -> None:
     """Write each record's text as a line. The folder appears only when it is complete."""
-    suffix = codec_suffix(compressionCodecClass)
+    suffix = class_suffix(compressionCodecClass)
     _save(self, path, functools.partial(_write_lines, compressionCodecClass), suffix)
 
 
