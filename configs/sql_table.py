@@ -86,6 +86,8 @@ PARTITION_OVERWRITE_MODE = Setting("spark.sql.sources.partitionOverwriteMode",
     "`dynamic` makes an overwrite replace only the partition folders that it has rows for.")
 PARTITION_TYPES = Setting("spark.sql.sources.partitionColumnTypeInference.enabled", boolean, "true",
     "Infers the types of partition columns. Otherwise they are strings.")
+STREAM_SCHEMA_INFERENCE = Setting("spark.sql.streaming.schemaInference", boolean, "false",
+    "Lets a stream of files take its schema from the files that are there when it is made.")
 ARROW_BATCH_ROWS = Setting("spark.sql.execution.arrow.maxRecordsPerBatch", integer(-1), "10000",
     "The most rows that a function of pandas or Arrow data gets at once; 0 for no limit.")
 ARROW_UDFS = Setting("spark.sql.execution.pythonUDF.arrow.enabled", boolean, "true",

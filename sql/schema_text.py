@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..catalyst.table_text import escaped
 from ..catalyst.types import (
     AnsiIntervalType,
     ArrayType,
@@ -41,14 +42,6 @@ def _branches(kind: DataType, prefix: str, depth: int) -> Iterator[str]:
 
 def _flag(name: str, value: bool) -> str:
     return f" ({name} = {str(value).lower()})"
-
-
-_ESCAPES = str.maketrans(dict(zip("\n\r\t\f\b\v\a", [f"\\{c}" for c in "nrtfbva"], strict=True)))
-
-
-def escaped(text: str) -> str:
-    """Text with its control characters spelled out, so that it stays on one line."""
-    return text.translate(_ESCAPES)
 
 
 def toDDL(self: StructType) -> str:

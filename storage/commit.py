@@ -53,17 +53,25 @@ def finish_commit(path: str) -> bool:
     return True
 
 
+def discard_staged(path: str, owner: str) -> None:
+    """Remove the files that an owner's jobs staged in a folder whose commits are finished."""
+    jobs = os.path.join(path, JOBS)
+    for staging in filesystem(path).children(jobs, lambda name: name.startswith(_HIDDEN + owner)):
+        journal.discard(staging.path)
+
+
 class StagedOutput:
     """One job's output folder. Use it as a context manager, on the driver.
 
-    `mode` is error, append, overwrite, or dynamic: an overwrite of the folders written to.
+    `mode` is error, append, overwrite, or dynamic: an overwrite of the folders written to. An
+    `owner` has one job at a time, so it can use `discard_staged` on those that were killed.
     """
 
-    def __init__(self, path: str, mode: str = "error") -> None:
+    def __init__(self, path: str, mode: str = "error", owner: str = "") -> None:
         self.path = path = path if is_remote(path) else os.path.realpath(path)
         self._mode = mode
         self._files = filesystem(path)
-        self._job = os.urandom(8).hex()
+        self._job = owner + os.urandom(8).hex()
         self._is_recorded = False
         if mode == "overwrite" and is_remote(path) and "/" not in path.partition("://")[2]:
             raise SparkException(f"{path} is a whole bucket. Only a folder can be overwritten.")

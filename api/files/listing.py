@@ -23,6 +23,8 @@ class Listing(NamedTuple):
     files: list[InputFile]
     # The folders that were named, and those of the files that were named.
     roots: frozenset[str]
+    # The hidden folders that were met, and not looked into.
+    skipped: frozenset[str] = frozenset()
 
 
 def list_files(paths: str, base: str, *, recursive: bool) -> list[InputFile]:
@@ -66,6 +68,7 @@ class _Lister:
         self._base, self._hidden, self._recursive = base, hidden, recursive
         self._markers: dict[str, InputFile | None] = {}
         self._literals: set[str] = set()
+        self._skipped: set[str] = set()
         self._met_commit = False
 
     def listing(self, patterns: Sequence[str]) -> Listing:
@@ -77,7 +80,7 @@ class _Lister:
         roots = {
             match.path if match.is_folder else os.path.dirname(match.path) for match in matches
         }
-        return Listing(files, frozenset(roots))
+        return Listing(files, frozenset(roots), frozenset(self._skipped))
 
     def is_stable(self) -> bool:
         """Whether no commit has begun or ended since the listing began."""
@@ -184,6 +187,8 @@ class _Lister:
                 )
             elif os.path.basename(each.path) == journal.JOBS:
                 self._settle(os.path.dirname(each.path))
+            elif self._hidden(os.path.basename(each.path)):
+                self._skipped.add(each.path)
 
 
 def _is_left_by_a_job(folder: str) -> bool:

@@ -6,16 +6,18 @@ import os
 from collections.abc import Sequence
 
 from ...api.files.paths import InputFile, resolve_path
+from ...configs.sql_table import IGNORE_MISSING_FILES
 from .. import types as t
 from ..context import Context
-from ..errors import IllegalArgumentException, analysis_error
+from ..errors import IllegalArgumentException, SparkRuntimeException, analysis_error
 from ..expressions import Literal
 from ..functions.coercion import coerce
 from ..functions.constants import constant_value
 from .file_facts import modified_us
-from .listing import Listing, list_table
+from .listing import Listing, list_table, named_like
 from .options import Options, bad_option, flag
 from .partition_folders import Partitioning, discover
+from .spark_sink_log import SPARK_LOG, committed_names
 
 
 def choose_files(
@@ -24,6 +26,8 @@ def choose_files(
     """The files that are now at some paths, and the columns that their folders stand for."""
     context = in_zone(context, options)
     listing = list_table(paths, options.get("pathglobfilter"))
+    if logged := [root for root in listing.roots if f"{root}/{SPARK_LOG}" in listing.skipped]:
+        listing = _committed_by_spark(context, paths, options, logged)
     files = listing.files
     if (before := _moment_us(context, options, "modifiedBefore")) is not None:
         files = [file for file in files if modified_us(file.modified_ns) < before]
@@ -43,6 +47,28 @@ def choose_files(
             "Set the option recursiveFileLookup to read subfolders.",
         )
     return on_top, partitioning
+
+
+def _committed_by_spark(
+    context: Context, paths: Sequence[str], options: Options, folders: Sequence[str]
+) -> Listing:
+    """Leave out what failed tasks and unfinished batches left in the output of Spark's streams."""
+    committed = {folder: committed_names(folder) for folder in folders}
+    # Listed after the logs are read, so that a stream that still runs shows whole batches.
+    listing = list_table(paths, None)
+    left_out: set[InputFile] = set()
+    for folder, names in committed.items():
+        inside = [file for file in listing.files if is_within(file.path, folder)]
+        left_out.update(file for file in inside if os.path.basename(file.path) not in names)
+        gone = names - {os.path.basename(file.path) for file in inside}
+        if gone and not flag(options, "ignoreMissingFiles", context.settings[IGNORE_MISSING_FILES]):
+            raise SparkRuntimeException(
+                "FAILED_READ_FILE.FILE_NOT_EXIST",
+                f"{folder}/{SPARK_LOG} names the file {min(gone)}, which no longer exists. "
+                "Set the option ignoreMissingFiles to read the others.",
+            )
+    kept = [file for file in listing.files if file not in left_out]
+    return listing._replace(files=named_like(kept, options.get("pathglobfilter")))
 
 
 def in_zone(context: Context, options: Options) -> Context:

@@ -106,7 +106,7 @@ class FileTable(Readable):
 
     def refresh(self, path: str) -> bool:
         """Forget the files, if a change at or below a path could affect them. Says if it could."""
-        fixed = [_before_pattern(own) for own in self._paths]
+        fixed = [before_pattern(own) for own in self._paths]
         affected = any(is_within(own, path) or is_within(path, own) for own in fixed)
         if affected:
             self._scan = None
@@ -125,6 +125,7 @@ class FileTable(Readable):
         return self.current.read(scan, exchanges)
 
 
-def _before_pattern(path: str) -> str:
+def before_pattern(path: str) -> str:
+    """The folder that holds all matches of a pattern. A plain path is given back."""
     first = min((path.index(mark) for mark in "*?[{" if mark in path), default=None)
     return path if first is None else path[:first].rpartition("/")[0]

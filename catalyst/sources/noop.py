@@ -1,13 +1,17 @@
 """The sink that computes every row and keeps none."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...api.engine.steps import PARTITION
+from ..context import Context
 from ..depth import deep_recursion
 from ..errors import unsupported
 from ..plans import Plan
 from .providers import ReadRequest, WriteRequest
+
+if TYPE_CHECKING:
+    from ..execution.engine import Engine
 
 
 class NoopProvider:
@@ -17,19 +21,21 @@ class NoopProvider:
         """Raises: there is nothing to read."""
         raise unsupported("reading the format noop")
 
-    @deep_recursion()
     def write(self, request: WriteRequest) -> None:
         """Run the query."""
-        engine, context, plan = request[:3]
-        exchanges = engine.exchanges(context)
-        batches = exchanges.stages.batches(engine.planned(plan, context, exchanges))
-        exchanges.stages.run(batches._then(PARTITION, _discarded))
+        discard_rows(request.engine, request.plan, request.context)
 
 
-def _discarded(batches: Iterator[Any]) -> list[Any]:
-    for _ in batches:
-        pass
-    return []
+@deep_recursion()
+def discard_rows(engine: "Engine", plan: Plan, context: Context) -> int:
+    """Compute every value of a plan. Gives the number of rows."""
+    exchanges = engine.exchanges(context)
+    batches = exchanges.stages.batches(engine.planned(plan, context, exchanges))
+    return sum(exchanges.stages.run(batches._then(PARTITION, _counted)))
+
+
+def _counted(batches: Iterator[Any]) -> list[int]:
+    return [sum(batch.num_rows for batch in batches)]
 
 
 provider = NoopProvider()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from ...configs.units import duration
 from ..errors import IllegalArgumentException, unsupported
 
 Options = Mapping[str, str]
@@ -56,6 +57,25 @@ def whole_number(options: Options, name: str, default: int) -> int:
         return int(value)
     except ValueError:
         raise bad_option(name, value, "a whole number") from None
+
+
+def positive_number(options: Options, name: str) -> int | None:
+    """An option that is an integer above zero, if it is set."""
+    if name.lower() not in options:
+        return None
+    if (number := whole_number(options, name, 0)) <= 0:
+        raise bad_option(name, options[name.lower()], "a positive whole number")
+    return number
+
+
+def duration_s(options: Options, name: str, bare_unit: str = "ms") -> float | None:
+    """An option such as `30s` or `7d`, if it is set."""
+    if (value := options.get(name.lower())) is None:
+        return None
+    try:
+        return duration(bare_unit)(value)
+    except ValueError:
+        raise bad_option(name, value, "a time such as 500ms, 30s or 7d") from None
 
 
 def codec_choice(name: str, codecs: Collection[str]) -> str:

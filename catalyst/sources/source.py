@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..context import Context
 from ..expressions import Attribute, Has, Subquery, new_column
-from ..plans import ColumnFacts, Plan, Scan, Source
+from ..plans import ColumnFacts, Plan, Scan, Source, Values
 from ..types import StructType
 
 if TYPE_CHECKING:
@@ -83,6 +83,11 @@ def parts_of(plan: Plan) -> Iterator[Plan]:
             for part in expr.walk() if expr.has(Has.SUBQUERY) else ():
                 if isinstance(part, Subquery):
                     yield from parts_of(part.plan)
+
+
+def no_rows(schema: StructType) -> Plan:
+    """A plan with some columns, and nothing in them."""
+    return Values(tuple(new_column(f.name, f.dataType, f.nullable) for f in schema), ())
 
 
 def scan_of(source: Readable, columns: Sequence[Attribute] | None = None) -> Scan:
