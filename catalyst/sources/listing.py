@@ -15,7 +15,9 @@ __all__ = ["Listing", "is_hidden", "list_table", "named_like"]
 def list_table(paths: Sequence[str], name_pattern: str | None) -> Listing:
     """All the visible files at or below some paths or patterns, in the order of their names."""
     try:
-        files, roots, skipped = list_paths([path_text(path) for path in paths], os.getcwd(), is_hidden)
+        files, roots, skipped = list_paths(
+            [path_text(path) for path in paths], os.getcwd(), is_hidden
+        )
     except PathNotFoundError as error:
         raise analysis_error("PATH_NOT_FOUND", f"Path does not exist. {error}") from None
     except OSError as error:

@@ -37,7 +37,9 @@ class _ConsoleSink(StreamSink):
         exchanges = self._engine.exchanges(context)
         planned = self._engine.planned(plans.Project(tuple(texts), plan), context, exchanges)
         batches = exchanges.stages.batches(planned)
-        heads = exchanges.stages.run(batches._then(PARTITION, functools.partial(_head, self._count)))
+        heads = exchanges.stages.run(
+            batches._then(PARTITION, functools.partial(_head, self._count))
+        )
         total = sum(count for count, _ in heads)
         first = [row[: len(self._names)] for _, rows in heads for row in rows][: self._count]
         cells = [[cell_text(text, self._longest) for text in row] for row in first]

@@ -49,7 +49,9 @@ class FileStream(StreamTable):
         self.max_files = positive_number(given, "maxFilesPerTrigger")
         self.max_bytes = positive_number(given, "maxBytesPerTrigger")
         if self.max_files and self.max_bytes:
-            raise bad_option("maxBytesPerTrigger", str(self.max_bytes), "left out with maxFilesPerTrigger")
+            raise bad_option(
+                "maxBytesPerTrigger", str(self.max_bytes), "left out with maxFilesPerTrigger"
+            )
         self.latest_first = flag(given, "latestFirst")
         self.by_name = flag(given, "fileNameOnly")
         age_s = duration_s(given, "maxFileAge")

@@ -58,7 +58,9 @@ class _BySecond(_Counted):
         self._rate = positive_number(options, "rowsPerSecond") or 1
         self._ramp_s = int(duration_s(options, "rampUpTime", "s") or 0)
         # Offsets are seconds, so with another speed they would mean other values.
-        self.identity = f"RateStreamV2[rowsPerSecond={self._rate}, rampUpTimeSeconds={self._ramp_s}]"
+        self.identity = (
+            f"RateStreamV2[rowsPerSecond={self._rate}, rampUpTimeSeconds={self._ramp_s}]"
+        )
 
     def open(self, request: SourceRequest) -> StreamSource:
         return _Seconds(self, request.folder)

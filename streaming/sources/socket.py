@@ -98,7 +98,9 @@ class _SocketSource(StreamSource):
             first, last = (self._number(each) - self._dropped for each in (start, end))
             lines = self._lines[first:last]
         if not lines:
-            job_log.warning("The lines of an unfinished batch of %s are lost.", self._table.identity)
+            job_log.warning(
+                "The lines of an unfinished batch of %s are lost.", self._table.identity
+            )
             return no_rows(schema)
         columns = [[line.decode(errors="replace") for line, _ in lines], [at for _, at in lines]]
         layout = arrow_schema([field.dataType for field in schema])

@@ -1,0 +1,1 @@
+"""The format `kafka`, for batch queries and for streams."""
