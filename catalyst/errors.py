@@ -26,7 +26,7 @@ _SECRET = r"""(?ix)
 """
 
 
-def masked(text: str) -> str:
+def _masked(text: str) -> str:
     """Text of the same length, with stars for what look like passwords."""
 
     def starred(found: re.Match[str]) -> str:
@@ -47,9 +47,9 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         if self.end is None:
             code = linecache.getline(self.source, self.start).strip()
-            return f"  at {self.source}:{self.start}: {masked(code)}"
+            return f"  at {self.source}:{self.start}: {_masked(code)}"
         line_start = self.source.rfind("\n", 0, self.start) + 1
-        line = masked(self.source[line_start:].partition("\n")[0])
+        line = _masked(self.source[line_start:].partition("\n")[0])
         number, column = self.source.count("\n", 0, self.start) + 1, self.start - line_start
         marks = "^" * max(min(self.end - self.start, len(line) - column), 1)
         left = max(column - 60, 0)

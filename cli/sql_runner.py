@@ -91,7 +91,8 @@ class Runner:
     def _complete(self, start: str, index: int) -> str | None:
         if index == 0:
             catalog = self._spark.catalog
-            names = {each.name for each in (*catalog.listTables(), *catalog.listDatabases())}
+            names = {each.name for each in catalog.listTables()}
+            names |= {each.name for each in catalog.listDatabases()}
             names |= function_names(self._spark._warehouse(), system=True, user=True)
             self._completions = sorted(name for name in names if name.startswith(start.lower()))
         return self._completions[index] if index < len(self._completions) else None

@@ -58,8 +58,10 @@ def _assignment(tokens: Sequence[Lexeme], parameters: Parameters) -> Action | No
         name, given = _SET_BY_WORD[words[0]], tokens[1:]
     if words in (["TIME", "ZONE", "DEFAULT"], ["TIME", "ZONE", "LOCAL"]):
         return Action("SET", lambda: parameters.reset("timezone"))
-    if name not in PARAMETERS or not given:
+    if name not in PARAMETERS:
         return None
+    if not given:
+        return _shown(("key", "value"), [(PARAMETERS[name].name, parameters[name])])
     if [token.word for token in given] == ["DEFAULT"]:
         return Action("SET", lambda: parameters.reset(name))
     value = "".join(token.text if name == "timezone" else name_of(token) for token in given)

@@ -140,7 +140,8 @@ class Mirror:
             (*table.key, table.kind == VIEW, table.comment, table.text, table.columns)
             for table in stored.tables.values()
         ]
-        relations += [(*key, True, None, "", columns) for *key, columns in self._temporary_views()]
+        for schema, name, columns in self._temporary_views():
+            relations.append((schema, name, True, None, "", columns))
         comments = {name: each.comment for name, each in stored.databases.items()}
         comments |= {schema: "" for schema, *_ in relations if schema not in comments}
         return {

@@ -29,7 +29,7 @@ _PROBES = {
     "PG_IS_IN_RECOVERY", "SET_CONFIG",
 }  # fmt: skip
 _BARE_PROBES = {"CURRENT_CATALOG", "CURRENT_SCHEMA"}
-_SESSION_FACTS = {
+_SESSION_FACTS: dict[type, str] = {
     exp.CurrentCatalog: "database",
     exp.CurrentDatabase: "database",
     exp.CurrentSchema: "schema",

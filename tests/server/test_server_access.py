@@ -8,7 +8,7 @@ import subprocess
 import psutil
 import psycopg
 import pytest
-from server_support import running_server
+from server_support import SLOW_QUERY, running_server
 from support import COMMANDS, wait_for
 
 
@@ -65,3 +65,21 @@ def test_f56_beyond_loopback_only_tls_is_served_and_the_limits_hold(tmp_path):
         wait_for(connects)
         assert silent.recv(1) == b""
         assert "PRIVATE" not in (tmp_path / ".minispark/sql-server.crt").read_text()
+
+
+@pytest.mark.slow
+def test_sigterm_ends_a_busy_server_and_all_its_processes(tmp_path):
+    with contextlib.ExitStack() as connections:
+        with running_server(tmp_path) as server:
+            *busy, idle = (
+                connections.enter_context(contextlib.closing(server.connect())) for _ in range(3)
+            )
+            for connection in busy:
+                connection.pgconn.send_query(SLOW_QUERY.encode())
+            assert idle.execute("SELECT count(*) FROM pg_class").fetchone() == (0,)
+            assert idle.execute("SELECT count(*) FROM range(7)").fetchone() == (7,)
+            children = psutil.Process(server.process.pid).children(recursive=True)
+        with pytest.raises(psycopg.OperationalError):
+            idle.execute("SELECT 1")
+    assert psutil.wait_procs(children, 30)[1] == []
+    assert "Traceback" not in server.log()
