@@ -46,10 +46,8 @@ def test_a_missing_function_is_named():
 @pytest.mark.parametrize(
     ("attempt", "named"),
     [
-        (lambda spark: spark.read.csv("a"), "CSV"),
-        (lambda spark: spark.read.format("delta").load("a"), "delta"),
-        (lambda spark: spark.range(1).write.format("avro").save("a"), "avro"),
-        (lambda spark: spark.range(1).mapInPandas(iter, "id long"), "mapInPandas"),
+        (lambda spark: spark.udf.registerJavaFunction("f", "a.B"), "Java"),
+        (lambda spark: spark.sql("SELECT parse_json('1')").toArrow(), "variants"),
         (lambda spark: spark.readStream, "streaming"),
     ],
 )
