@@ -28,7 +28,12 @@ MODES = ("simple", "extended", "codegen", "cost", "formatted")
 _MAX_ITEMS = 25
 _SUMMARY_DEPTH = 6
 _INFIX = {"and", "or", "=", "<=>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"}
-_PHYSICAL_NAMES = {"Aggregate": "HashAggregate", "Values": "LocalTableScan", "Limit": "GlobalLimit"}
+_PHYSICAL_NAMES = {
+    "Aggregate": "HashAggregate",
+    "Deduplicate": "HashAggregate",
+    "Values": "LocalTableScan",
+    "Limit": "GlobalLimit",
+}
 
 
 def explain_text(mode: str, parsed: object, analyzed: Plan, optimized: Plan, physical: Plan) -> str:

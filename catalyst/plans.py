@@ -205,6 +205,14 @@ class Observed(Project):
     before_run: Callable[[], None]
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Watermarked(Project):
+    """All of the child. In a stream, the column at `time_at` lags by at most the delay."""
+
+    time_at: int
+    delay_ms: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Filter(Plan):
     _terms = ("condition",)
@@ -254,6 +262,13 @@ class Aggregate(Plan):
 
     def _columns(self) -> tuple[Attribute, ...]:
         return tuple([item.attribute for item in (*self.keys, *self.aggregates)])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Deduplicate(Aggregate):
+    """Each aggregate is the `first` of a column. A stream can give each row as soon as it comes."""
+
+    within_watermark: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -24,6 +24,8 @@ SHUFFLE_PARTITIONS = Setting("spark.sql.shuffle.partitions", integer(1), None,
     "executor holds is not exchanged at all.")
 LEAF_PARALLELISM = Setting("spark.sql.leafNodeDefaultParallelism", integer(1), None,
     "Partitions of `range`, `VALUES` and `createDataFrame`. Unset, they follow the data's size.")
+WATERMARK_POLICY = Setting("spark.sql.streaming.multipleWatermarkPolicy", choice("MIN", "MAX"),
+    "MIN", "Whether a query with several watermarks follows the slowest or the fastest.")
 CORE_SHARE = Setting("spark.sql.query.coreShare", number(0, 1), "1",
     "The part of the application's cores that one query plans to use. The rest is left to others.")
 MAX_PARTITION_BYTES = Setting("spark.sql.files.maxPartitionBytes", size("b", 1), None,

@@ -205,6 +205,8 @@ class DataFrame:
 
     filter = where = arranging.filter
     distinct = arranging.distinct
+    dropDuplicatesWithinWatermark = arranging.dropDuplicatesWithinWatermark
+    withWatermark = arranging.withWatermark
     dropDuplicates = drop_duplicates = arranging.dropDuplicates
     sort = orderBy = arranging.sort
     sortWithinPartitions = arranging.sortWithinPartitions
@@ -291,8 +293,6 @@ class DataFrame:
     createOrReplaceGlobalTempView = persistence.createOrReplaceGlobalTempView
     storageLevel = property(persistence.storageLevel)
 
-    dropDuplicatesWithinWatermark = refused("dropDuplicatesWithinWatermark", "streaming")
-    withWatermark = refused("withWatermark", "streaming")
     mergeInto = refused("mergeInto", "tables whose rows can be changed in place")
     pandas_api = refused("pandas_api", "the pandas API")
     nearestByJoin = refused("nearestByJoin", "similarity joins")

@@ -119,4 +119,9 @@ class BlockStore:
         self._lost(block_id)
 
     def _path(self, block_id: BlockId) -> str:
-        return new_file(self._folder, "block-{}-{}-{}".format(*block_id))
+        return block_path(self._folder, block_id)
+
+
+def block_path(folder: str, block_id: BlockId) -> str:
+    """The file of a block that an executor has on disk. Its slots may map it into memory."""
+    return new_file(folder, "block-{}-{}-{}".format(*block_id))

@@ -239,15 +239,18 @@ def rename(analyzer: Analyzer, plan: Plan, names: Sequence[str]) -> Plan:
     return plans.Project(tuple(items), plan)
 
 
-def distinct(analyzer: Analyzer, plan: Plan) -> Plan:
-    """Each row once."""
-    return grouping.distinct(plan)
+def drop_duplicates(
+    analyzer: Analyzer, plan: Plan, names: Sequence[str] | None, within_watermark: bool = False
+) -> Plan:
+    """The first row for each combination of some columns, or of all."""
+    result = grouping.distinct(plan) if names is None else _firsts(analyzer, plan, names)
+    (grouped,) = result.children
+    assert isinstance(grouped, plans.Aggregate)
+    marked = plans.Deduplicate(grouped.keys, grouped.aggregates, plan, within_watermark)
+    return result.with_children([marked])
 
 
-def drop_duplicates(analyzer: Analyzer, plan: Plan, names: Sequence[str] | None) -> Plan:
-    """The first row for each combination of some columns."""
-    if names is None:
-        return grouping.distinct(plan)
+def _firsts(analyzer: Analyzer, plan: Plan, names: Sequence[str]) -> Plan:
     key = analyzer.context.key
     keys: dict[Attribute, Named] = {}
     for name in names:

@@ -44,7 +44,12 @@ def _amounts(text: str) -> list[tuple[str, int]]:
 
 
 def _micros(at: Invocation, duration: Expr) -> int:
-    text = str(constant_value(expect(at, duration, STRING), "The duration of a window"))
+    text = constant_value(expect(at, duration, STRING), "The duration of a window")
+    return duration_micros(str(text))
+
+
+def duration_micros(text: str) -> int:
+    """The length of a duration such as '10 minutes'."""
     return sum(micros for _, micros in _amounts(text))
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...catalyst import syntax
-from ...catalyst.analysis import frames
+from ...catalyst.analysis import frames, watermarks
+from ...catalyst.errors import analysis_error
 from ...errors import PySparkIndexError
 from .. import functions as F
 from ..column import Column, ColumnOrName, column_term, column_terms, flattened, value_term
@@ -30,14 +31,36 @@ def filter(self: DataFrame, condition: Column | str) -> DataFrame:
 
 def distinct(self: DataFrame) -> DataFrame:
     """Each row once."""
-    return self._then(frames.distinct)
+    return self._then(frames.drop_duplicates, None)
 
 
 def dropDuplicates(self: DataFrame, subset: Sequence[str] | None = None) -> DataFrame:
     """The first row for each combination of some columns, or of all."""
+    return self._then(frames.drop_duplicates, _checked(subset))
+
+
+def dropDuplicatesWithinWatermark(
+    self: DataFrame, subset: Sequence[str] | None = None
+) -> DataFrame:
+    """`dropDuplicates` for a stream, which forgets each key once the watermark's delay is over."""
+    if not self.isStreaming:
+        message = "dropDuplicatesWithinWatermark is for streams. Use dropDuplicates."
+        raise analysis_error("_LEGACY_ERROR_TEMP_3102", message)
+    return self._then(frames.drop_duplicates, _checked(subset), True)
+
+
+def _checked(subset: Sequence[str] | None) -> Sequence[str] | None:
     if subset is not None and not isinstance(subset, list | tuple):
         raise wrong_type("subset", "a list or a tuple", subset)
-    return self._then(frames.drop_duplicates, subset)
+    return subset
+
+
+def withWatermark(self: DataFrame, eventTime: str, delayThreshold: str) -> DataFrame:
+    """Say how late a stream's events can come, so that state can be dropped. A table ignores it."""
+    for name, value in (("eventTime", eventTime), ("delayThreshold", delayThreshold)):
+        if not value or not isinstance(value, str):
+            raise wrong_type(name, "a string", value)
+    return self._then(watermarks.with_watermark, eventTime, delayThreshold)
 
 
 def at_position(frame: DataFrame, position: int) -> Column:

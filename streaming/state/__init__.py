@@ -1,0 +1,1 @@
+"""What a stream remembers between batches, and the operators that use it."""

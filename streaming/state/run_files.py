@@ -1,0 +1,89 @@
+"""Runs as Arrow files: durable in the checkpoint, and mapped from the executor's block store."""
+
+import contextlib
+import functools
+import os
+import shutil
+import uuid
+import zlib
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from ...actors.block_client import BlockClient
+from ...actors.task_env import TaskEnv
+from ...actors.task_messages import BlockFacts
+from ...storage.block_store import block_path
+from ...storage.filesystems import filesystem, is_remote
+from ..records import damaged, sync_folder
+from .runs import Run
+from .versions import SUFFIX, RunFile
+
+
+class RunFiles:
+    """Those of one partition of a table. `caches` has the cache id for the runs of each batch."""
+
+    def __init__(
+        self, env: TaskEnv, folder: str, prefix: str, partition: int, caches: Mapping[int, int]
+    ) -> None:
+        self._env = env
+        self._folder = folder
+        self._prefix = prefix
+        self._partition = partition
+        self._caches = caches
+
+    def write(self, run: Run, batch_id: int) -> RunFile:
+        """Make a run durable."""
+        buffer = pa.BufferOutputStream()
+        with pa.ipc.new_file(buffer, run.indexed.schema) as writer:
+            writer.write_table(run.indexed)
+        data = buffer.getvalue()
+        name = f"{self._prefix}-{self._partition}-{batch_id}-{uuid.uuid4().hex}{SUFFIX}"
+        with filesystem(self._folder).create(os.path.join(self._folder, name)) as file:
+            file.write(memoryview(data))
+            if not is_remote(self._folder):
+                file.flush()
+                os.fsync(file.fileno())
+                sync_folder(self._folder)
+        return RunFile(name, batch_id, data.size, zlib.crc32(data), run.floor)
+
+    def open(self, file: RunFile) -> Run:
+        """A run, which is fetched from the checkpoint unless the executor has a sound copy."""
+        blocks = BlockClient(self._env)
+        block = blocks.block_id(self._caches[file.batch_id], self._partition)
+        with contextlib.suppress(OSError):
+            if block and _checksum(path := block_path(self._env.spec.folder, block), file.name) == (
+                file.checksum
+            ):
+                return _mapped(path, file)
+        path = self._fetched(file)
+        run = _mapped(path, file)
+        if block:
+            blocks.store(BlockFacts(block, file.size, file.checksum, False, True, b""), path, 1)
+        return run
+
+    def _fetched(self, file: RunFile) -> str:
+        source, files = os.path.join(self._folder, file.name), filesystem(self._folder)
+        if (found := files.file(source)) is None:
+            raise damaged(source, "is missing, or this machine cannot see it")
+        path, copy = self._env.workspace.create()
+        with copy, files.open(found) as stored:
+            shutil.copyfileobj(stored, copy)
+        if _checksum.__wrapped__(path, file.name) != file.checksum:
+            raise damaged(source, "fails its checksum")
+        return path
+
+
+@functools.lru_cache(maxsize=4096)
+def _checksum(path: str, _name: str) -> int:
+    """A slot reads all of a run only once."""
+    with pa.memory_map(path) as mapped:
+        return zlib.crc32(mapped.read_buffer())
+
+
+def _mapped(path: str, file: RunFile) -> Run:
+    with pa.memory_map(path) as mapped:
+        return Run(pa.ipc.open_file(mapped, options=_ONE_THREAD).read_all(), file.floor)
+
+
+_ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
