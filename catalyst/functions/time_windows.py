@@ -69,6 +69,8 @@ def time_windows(
 ) -> Expr:
     """The one window of a timestamp, or an array if windows overlap."""
     at = Invocation("window", at.context, at.origin)
+    if isinstance(time.type, StructType):  # A window of windows.
+        time = apply(at.context, "window_time", time)
     time = any_timestamp(at, time)
     length, step = _micros(at, duration), _micros(at, slide or duration)
     offset = _micros(at, start) if start else 0

@@ -79,10 +79,9 @@ class Home:
         return self._holders
 
     def _holder(self, partitions: int) -> Dataset:
-        holder = Dataset(Recipe(), partitions, _SITE)
-        holder.name = f"State of operator {self.number}"
-        holder.cache = self.engine.context._session.cache(StorageLevel.DISK_ONLY)
-        return holder
+        holder: RDD[Any] = RDD(self.engine.context, Dataset(Recipe(), partitions, _SITE))
+        holder.setName(f"State of operator {self.number}").persist(StorageLevel.DISK_ONLY)
+        return holder._dataset
 
 
 class Batch:
