@@ -167,6 +167,8 @@ class Scan(Leaf):
     source: Source
     positions: tuple[int, ...]
     filters: tuple[Expr, ...] = ()
+    # Takes the feed of the source's `Read`, and gives one with the same rows.
+    watch: Callable[[Any], Any] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -200,9 +202,9 @@ class Project(Plan):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Observed(Project):
-    """All of the child. `before_run` is called before each query that has it is run."""
+    """All of the child. `before_run` is given that before each query that has it is run."""
 
-    before_run: Callable[[], None]
+    before_run: Callable[[Plan], None]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -1,7 +1,7 @@
 """The settings of a SQL session. They are rows of the same table as the others."""
 
 from .table import Setting
-from .units import boolean, choice, integer, number, size
+from .units import boolean, choice, duration, integer, number, size
 
 
 def _threshold(text: str) -> int:
@@ -90,6 +90,14 @@ PARTITION_TYPES = Setting("spark.sql.sources.partitionColumnTypeInference.enable
     "Infers the types of partition columns. Otherwise they are strings.")
 STREAM_SCHEMA_INFERENCE = Setting("spark.sql.streaming.schemaInference", boolean, "false",
     "Lets a stream of files take its schema from the files that are there when it is made.")
+CHECKPOINT_LOCATION = Setting("spark.sql.streaming.checkpointLocation", str, None,
+    "Where a streaming query with no `checkpointLocation` gets a folder, named as the query is.")
+NO_DATA_BATCHES = Setting("spark.sql.streaming.noDataMicroBatches.enabled", boolean, "true",
+    "Runs a batch with no new rows when the watermark has moved or a timeout may be due.")
+RECENT_PROGRESS = Setting("spark.sql.streaming.numRecentProgressUpdates", integer(1), "100",
+    "How many reports a streaming query keeps in `recentProgress`.")
+IDLE_EVENT_INTERVAL = Setting("spark.sql.streaming.noDataProgressEventInterval", duration("ms"),
+    "10s", "How often a streaming query reports that it has no data.")
 ARROW_BATCH_ROWS = Setting("spark.sql.execution.arrow.maxRecordsPerBatch", integer(-1), "10000",
     "The most rows that a function of pandas or Arrow data gets at once; 0 for no limit.")
 ARROW_UDFS = Setting("spark.sql.execution.pythonUDF.arrow.enabled", boolean, "true",

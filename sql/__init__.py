@@ -78,7 +78,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("datasource", "functions", "types", "utils"):
+        if name in ("datasource", "functions", "streaming", "types", "utils"):
             return importlib.import_module(f"{__name__}.{name}")
         if name not in _MODULE_OF:
             raise AttributeError(f"minispark has no `{name}` in sql.")

@@ -10,10 +10,11 @@ from ..catalyst import syntax
 from ..catalyst.analysis import frames
 from ..catalyst.analysis.analyzer import Analyzer, OuterColumnNeeded
 from ..catalyst.analysis.reach import index_of
-from ..catalyst.errors import script_origin, suggestion
+from ..catalyst.errors import analysis_error, script_origin, suggestion
 from ..catalyst.expressions import SubqueryKind
 from ..catalyst.plans import Plan
 from ..errors import PySparkAttributeError, PySparkRuntimeError
+from ..streaming.protocols import is_streaming
 from .column import Column
 from .convert.to_python import rows_of
 from .dataset import to_dataset
@@ -34,12 +35,13 @@ from .methods import (
 )
 from .observation import observe
 from .readwriter import DataFrameWriter
-from .refusals import lacking, refused, wrong_type
+from .refusals import refused, wrong_type
 from .types import Row, StructType
 
 if TYPE_CHECKING:
     from ..api.rdd import RDD
     from .session import SparkSession
+    from .streaming import DataStreamWriter
     from .table_writer import DataFrameWriterV2
 
 Build = Callable[[Analyzer], Plan]
@@ -54,7 +56,6 @@ class DataFrame:
 
     _driver_only = True
     _is_drawn = False
-    isStreaming = False
 
     def __init__(self, session: SparkSession, source: Plan | syntax.Deferred) -> None:
         self.sparkSession = session
@@ -120,18 +121,35 @@ class DataFrame:
     @property
     def write(self) -> DataFrameWriter:
         """Saves the rows in files."""
+        self._refuse_stream("write")
         return DataFrameWriter(self)
 
     def writeTo(self, table: str) -> DataFrameWriterV2:
         """Saves the rows in a table."""
         from .table_writer import DataFrameWriterV2
 
+        self._refuse_stream("writeTo")
         return DataFrameWriterV2(self, table)
 
     @property
-    def writeStream(self) -> NoReturn:
-        """Not supported."""
-        raise lacking("streaming")
+    def isStreaming(self) -> bool:
+        """Whether its rows keep arriving, so that only `writeStream` can run it."""
+        return is_streaming(self._plan)
+
+    @property
+    def writeStream(self) -> DataStreamWriter:
+        """Starts a query that writes the rows of a stream as they come."""
+        from .streaming.writer import DataStreamWriter
+
+        if not self.isStreaming:
+            message = "`writeStream` can be called only on a streaming DataFrame."
+            raise analysis_error("WRITE_STREAM_NOT_ALLOWED", message)
+        return DataStreamWriter(self)
+
+    def _refuse_stream(self, method: str) -> None:
+        if self.isStreaming:
+            message = f"`{method}` cannot be called on a streaming DataFrame. Use `writeStream`."
+            raise analysis_error("CALL_ON_STREAMING_DATASET_UNSUPPORTED", message)
 
     @overload
     def __getitem__(self, item: int | str) -> Column: ...

@@ -41,7 +41,7 @@ class Observation:
             raise self._outcome
         return dict(self._outcome)
 
-    def _measure(self, metrics: DataFrame) -> None:
+    def _measure(self, metrics: DataFrame, _: plans.Plan) -> None:
         if not self._first_run.acquire(blocking=False):
             return
         try:
@@ -68,14 +68,37 @@ def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> 
         raise PySparkAssertionError("[REUSE_OBSERVATION] An Observation can be used only once.")
     for each in exprs:
         _check_metric(self, each)
+    if self.isStreaming:
+        self._plan.keep_whole()  # Each batch's rows take its place under the metrics.
     metrics = self.agg(*exprs)
-    if isinstance(observation, str):  # Only a listener could read them.
+    if isinstance(observation, Observation):
+        if self.isStreaming:
+            raise IllegalArgumentException(
+                "An Observation cannot be used on a stream. Give `observe` a name, and read the "
+                "metrics from the query's progress."
+            )
+        observation._is_used = True
+        measure = functools.partial(observation._measure, metrics)
+    elif self.isStreaming:
+        measure = functools.partial(_measure_batch, observation, self, metrics._plan)
+    else:  # Only a listener could read them.
         return self
-    observation._is_used = True
-    measure = functools.partial(observation._measure, metrics)
     plan = plans.Observed(self._plan.output, self._plan, before_run=measure)
     plan.keep_whole()
     return type(self)(self.sparkSession, plan)
+
+
+def _measure_batch(name: str, stream: DataFrame, metrics: plans.Plan, rows: plans.Plan) -> None:
+    """Put the metrics of a micro-batch's rows in its report, the first time that they are used."""
+    from ..streaming.progress import OBSERVED
+
+    def over_rows(plan: plans.Plan) -> plans.Plan:
+        return rows if plan is stream._plan else plan.map_children(over_rows)
+
+    observed = OBSERVED.get(None)
+    if observed is not None and name not in observed:
+        batch = type(stream)(stream.sparkSession, over_rows(metrics))
+        observed[name] = batch.collect()[0].asDict(recursive=True)
 
 
 def _check_metric(frame: DataFrame, column: Column) -> None:

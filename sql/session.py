@@ -29,12 +29,13 @@ from .creation import plan_of
 from .dataframe import DataFrame
 from .formatting import QueryFormatter
 from .readwriter import DataFrameReader
-from .refusals import lacking, refused, type_error, wrong_type
+from .refusals import refused, type_error, wrong_type
 from .views import View, Views
 
 if TYPE_CHECKING:
     from .catalog import Catalog
     from .datasource import DataSourceRegistration
+    from .streaming import DataStreamReader, StreamingQueryManager
     from .tvf import TableValuedFunction
     from .udf import UDFRegistration
     from .udtf import UDTFRegistration
@@ -149,6 +150,7 @@ class SparkSession:
         self._routines: dict[str, Any] = {}
         self._database = "default"
         self._tags = tags.Tags.new()
+        self._streams: StreamingQueryManager | None = None
         self._warehouse_path = resolve_path(self.conf._settings[WAREHOUSE])
         self._views = Views(
             self._shared_state.global_views,
@@ -177,6 +179,14 @@ class SparkSession:
     def newSession(self) -> SparkSession:
         """A session with settings and views of its own, and the same tables and cache."""
         return SparkSession(self._sc, options={WAREHOUSE.name: self._warehouse_path})
+
+    def _copy(self) -> SparkSession:
+        """A session that starts with the settings, views and functions that this one has now."""
+        copy = SparkSession(self._sc, options=self.conf.getAll)
+        copy._warehouse_path, copy._database = self._warehouse_path, self._database
+        copy._routines.update(self._routines)
+        copy._views.own.update(self._views.own)
+        return copy
 
     def stop(self) -> None:
         """Stop the SparkContext, and so all its sessions."""
@@ -300,11 +310,20 @@ class SparkSession:
         return DataFrameReader(self)
 
     @property
-    def readStream(self) -> NoReturn:
-        """Not supported."""
-        raise lacking("streaming")
+    def readStream(self) -> DataStreamReader:
+        """Makes DataFrames of rows that keep arriving."""
+        from .streaming.reader import DataStreamReader
 
-    streams = readStream
+        return DataStreamReader(self)
+
+    @property
+    def streams(self) -> StreamingQueryManager:
+        """The streaming queries of this session."""
+        from .streaming.query import StreamingQueryManager
+
+        with SparkSession._lock:
+            self._streams = self._streams or StreamingQueryManager(self)
+            return self._streams
 
     @functools.cached_property
     def udf(self) -> UDFRegistration:

@@ -37,8 +37,6 @@ _SOURCES = {
 _SINKS = {
     **dict.fromkeys(_FILE_FORMATS, "files"),
     "console": "console",
-    "foreach": "foreach",
-    "foreachbatch": "foreach",
     "kafka": "kafka",
     "memory": "memory",
     "noop": "noop",
@@ -99,7 +97,9 @@ class StreamTable(Readable):
         return 1.0
 
     def read(self, scan: Scan, exchanges: "Exchanges") -> Read:
-        raise batch_refusal()
+        if exchanges.run:
+            raise batch_refusal()
+        return Read(exchanges.stages.context.range(1, numSlices=1), 1.0)  # For `explain`.
 
 
 class StreamSink:
@@ -135,8 +135,6 @@ class SinkRequest(NamedTuple):
     name: str | None
     # Makes a temporary view of a plan, in the session that started the query.
     create_view: Callable[[str, Plan], None]
-    # For foreachBatch and foreach: runs the user's code on a batch's plan, id and context.
-    function: Callable[[Plan, int, Context], None] | None = None
 
 
 def batch_refusal() -> Exception:
@@ -168,15 +166,28 @@ def in_place_of(scan: Scan, rows: Plan) -> Plan:
 def stream_table(format_name: str, request: ReadRequest) -> StreamTable:
     """The stream that a format and its options name."""
     name = format_name.lower()
-    table: StreamTable = _module("sources", _SOURCES, name).stream_table(name, request)
+    table: StreamTable
+    if registered := _registered(request.engine, name):
+        table = registered.stream_table(request)
+    else:
+        table = _module("sources", _SOURCES, name).stream_table(name, request)
     return table
 
 
 def stream_sink(format_name: str, request: SinkRequest) -> StreamSink:
     """The sink that a format and its options name."""
     name = format_name.lower()
-    sink: StreamSink = _module("sinks", _SINKS, name).stream_sink(name, request)
+    sink: StreamSink
+    if registered := _registered(request.engine, name):
+        sink = registered.stream_sink(request)
+    else:
+        sink = _module("sinks", _SINKS, name).stream_sink(name, request)
     return sink
+
+
+def _registered(engine: "Engine", name: str) -> Any:
+    """The provider of a data source that the user has written in Python."""
+    return engine.providers.get(name)
 
 
 def _module(package: str, modules: Mapping[str, str], name: str) -> Any:

@@ -61,6 +61,8 @@ class Session:
         self.checkpoints = Checkpoints(self)
         self.profiles = Profiles(self.driver.updates) if settings[table.PROFILE] else None
         self.stopped = False
+        # What ends the threads that start jobs by themselves.
+        self.before_stop: set[Callable[[], None]] = set()
         self._job_ids = itertools.count()
         self._shuffle_ids = itertools.count()
         self._cache_ids = itertools.count()
@@ -68,10 +70,14 @@ class Session:
 
     def stop(self) -> None:
         """End the application."""
-        self.stopped = True
-        self.driver.stop()
-        self.monitor.stop()
-        self.shipper.forget()
+        try:
+            while self.before_stop:
+                self.before_stop.pop()()
+        finally:
+            self.stopped = True
+            self.driver.stop()
+            self.monitor.stop()
+            self.shipper.forget()
 
     def check_running(self) -> None:
         """Refuse to go on after `stop`."""

@@ -105,7 +105,7 @@ class Engine:
         """The last stage of a query. With adaptive execution, the others have been run."""
         for part in parts_of(plan):
             if isinstance(part, Observed):
-                part.before_run()
+                part.before_run(part.child)
         return exchanges.stages.planning(
             plan, lambda: Planner(exchanges, self.optimized(plan, context)).last_stage()
         )

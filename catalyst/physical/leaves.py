@@ -37,6 +37,8 @@ def _scan(scan: plans.Scan, exchanges: Exchanges, free: bool) -> Fragment:
     source = scan.source
     assert isinstance(source, Readable)
     read = source.read(scan, exchanges)
+    if scan.watch and exchanges.run:
+        read = read._replace(feed=scan.watch(read.feed))
     count = len(read.feed) if isinstance(read.feed, tuple) else read.feed.getNumPartitions()
     if (
         count > 1

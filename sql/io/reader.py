@@ -24,8 +24,8 @@ Paths = Path | Sequence[Path]
 Schema = StructType | str | None
 
 
-class DataFrameReader(FormatAndOptions):
-    """Makes a DataFrame of files, a table or a database."""
+class ReaderOptions(FormatAndOptions):
+    """What the readers of tables and of streams share."""
 
     def __init__(self, spark: SparkSession) -> None:
         super().__init__(spark)
@@ -41,6 +41,17 @@ class DataFrameReader(FormatAndOptions):
         self._schema = parsed
         return self
 
+    def _request(self, paths: Sequence[Path], /, schema: Schema, **options: Any) -> ReadRequest:
+        if schema is not None:
+            self.schema(schema)
+        named, given = self.options(**options)._paths_and_options(paths)
+        session = self._session
+        return ReadRequest(session._engine, session._context(), named, self._schema, given)
+
+
+class DataFrameReader(ReaderOptions):
+    """Makes a DataFrame of files, a table or a database."""
+
     def load(
         self,
         path: Paths | None = None,
@@ -52,13 +63,6 @@ class DataFrameReader(FormatAndOptions):
         self._format = format or self._format
         request = self._request([] if path is None else flattened([path]), schema, **options)
         return self._frame(self._provider().read(request))
-
-    def _request(self, paths: Sequence[Path], /, schema: Schema, **options: Any) -> ReadRequest:
-        if schema is not None:
-            self.schema(schema)
-        named, given = self.options(**options)._paths_and_options(paths)
-        session = self._session
-        return ReadRequest(session._engine, session._context(), named, self._schema, given)
 
     def _frame(self, plan: Plan) -> DataFrame:
         from ..dataframe import DataFrame

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ...api.storage_level import StorageLevel
 from ...catalyst.errors import analysis_error
 from ...catalyst.parser.names import split_name
+from ...streaming.protocols import batch_refusal
 from ..views import GLOBAL_DATABASE
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ def persist(
     self: DataFrame, storageLevel: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER
 ) -> DataFrame:
     """Keep the rows at some level, once they have been computed."""
+    if self.isStreaming:
+        raise batch_refusal()
     session = self.sparkSession
     session._engine.persist(self._view or self._plan, session._context(), storageLevel)
     self.is_cached = True
@@ -41,6 +44,8 @@ def storageLevel(self: DataFrame) -> StorageLevel:
 
 
 def _checkpointed(frame: DataFrame, *, local: bool, eager: bool) -> DataFrame:
+    if frame.isStreaming:
+        raise batch_refusal()
     session = frame.sparkSession
     plan = session._engine.checkpoint(frame._plan, session._context(), local=local, eager=eager)
     return type(frame)(session, plan)

@@ -179,7 +179,10 @@ def save_as_table(warehouse: Warehouse, statement: s.CreateTable, plan: Plan) ->
     tables.create(warehouse, statement._replace(mode=mode, query=syntax.Analyzed(plan)))
 
 
-def _append(warehouse: Warehouse, table: Table, statement: s.CreateTable, plan: Plan) -> None:
+def check_appendable(
+    warehouse: Warehouse, table: Table, statement: s.CreateTable, plan: Plan
+) -> None:
+    """Raise unless a table is as a writer would have made it."""
     key, options = warehouse.context.key, lower_keys(statement.options)
     if table.kind == VIEW:
         raise analysis_error("_LEGACY_ERROR_TEMP_1158", f"{table!r} is a view.")
@@ -197,13 +200,19 @@ def _append(warehouse: Warehouse, table: Table, statement: s.CreateTable, plan: 
     elif statement.buckets != table.buckets:
         problem = "_LEGACY_ERROR_TEMP_1164", f"it has {table.buckets or 'no buckets'}"
     elif (
-        (path := options.pop("path", None))
+        (path := options.get("path"))
         and table.location is not None
         and (tables.location_of(warehouse, table.database, path) != warehouse.folder(table))
     ):
         problem = "_LEGACY_ERROR_TEMP_1160", f"its location is {warehouse.folder(table)}"
     if problem:
         raise analysis_error(problem[0], f"Cannot append to {table!r}: {problem[1]}.")
+
+
+def _append(warehouse: Warehouse, table: Table, statement: s.CreateTable, plan: Plan) -> None:
+    check_appendable(warehouse, table, statement, plan)
+    key, options = warehouse.context.key, lower_keys(statement.options)
+    options.pop("path", None)
     given = {key(column.name): column for column in plan.output}
     ordered = plans.Project(tuple(given[key(name)] for name in table.columns.names), plan)
     insert(warehouse, s.Insert(table.key, syntax.Analyzed(ordered)), options)

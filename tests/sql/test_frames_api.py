@@ -48,7 +48,6 @@ def test_a_missing_function_is_named():
     [
         (lambda spark: spark.udf.registerJavaFunction("f", "a.B"), "Java"),
         (lambda spark: spark.sql("SELECT parse_json('1')").toArrow(), "variants"),
-        (lambda spark: spark.readStream, "streaming"),
     ],
 )
 def test_a_missing_feature_is_refused_by_name(spark, attempt, named):
