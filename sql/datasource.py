@@ -9,17 +9,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..errors import PySparkNotImplementedError
-from .refusals import lacking, wrong_type
+from .refusals import wrong_type
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from .row import Row
     from .session import SparkSession
+    from .streaming.datasource import ReadLimit
     from .types import StructType
 
 # A column's name, then those of the fields inside it.
 ColumnPath = tuple[str, ...]
+Offset = dict[str, Any]
 
 
 class CaseInsensitiveDict(UserDict[str, str]):
@@ -61,10 +63,20 @@ class DataSource(ABC):  # noqa: B024  # A source may only read, or only write.
         """What writes rows with these columns."""
         raise self._lacks("writer")
 
+    def streamReader(self, schema: StructType) -> DataSourceStreamReader:
+        """What reads a stream of rows with these columns."""
+        raise self._lacks("streamReader")
+
+    def simpleStreamReader(self, schema: StructType) -> SimpleDataSourceStreamReader:
+        """What reads a stream on the driver, if there is no `streamReader`."""
+        raise self._lacks("simpleStreamReader")
+
+    def streamWriter(self, schema: StructType, overwrite: bool) -> DataSourceStreamWriter:
+        """What writes a stream. `overwrite` is true in the complete output mode."""
+        raise self._lacks("streamWriter")
+
     def _lacks(self, method: str) -> Exception:
-        return PySparkNotImplementedError(
-            f"[NOT_IMPLEMENTED] The data source {self.name()} has no `{method}` method."
-        )
+        return _missing(f"The data source {self.name()}", method)
 
 
 class InputPartition:
@@ -192,27 +204,87 @@ class Not(Filter):
     child: Filter
 
 
-class _Streaming:
-    """A source that can stream too may be defined, and used for batches."""
+class DataSourceStreamReader(ABC):
+    """Finds offsets on the driver, and reads in tasks. An offset is a dict that JSON can hold."""
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        raise lacking("streaming data sources")
+    def initialOffset(self) -> Offset:
+        """Where a new query starts."""
+        raise _missing(type(self).__name__, "initialOffset")
+
+    def latestOffset(self, start: Offset, limit: ReadLimit) -> Offset:
+        """Where the next batch ends. It may also be defined with no parameters."""
+        raise _missing(type(self).__name__, "latestOffset")
+
+    def getDefaultReadLimit(self) -> ReadLimit:
+        """What `latestOffset` is given, unless the trigger is `once`."""
+        from .streaming.datasource import ReadAllAvailable
+
+        return ReadAllAvailable()
+
+    def reportLatestOffset(self) -> Offset | None:
+        """The end of the stream, for progress reports."""
+        return None
+
+    def partitions(self, start: Offset, end: Offset) -> Sequence[InputPartition]:
+        """One value for each task of a batch."""
+        raise _missing(type(self).__name__, "partitions")
+
+    @abstractmethod
+    def read(
+        self, partition: InputPartition
+    ) -> Iterator[tuple[Any, ...]] | Iterator[pa.RecordBatch]:
+        """The rows of a partition, the same each time. It runs in a task, on another instance."""
+
+    def commit(self, end: Offset) -> None:  # noqa: B027
+        """Learn that the rows up to an offset will not be asked for again."""
+
+    def stop(self) -> None:  # noqa: B027
+        """Release what it holds, when the query ends."""
 
 
-class DataSourceStreamReader(_Streaming):
-    """Not supported."""
+class SimpleDataSourceStreamReader(ABC):  # noqa: B024
+    """Reads a small stream on the driver, with no partitions."""
+
+    def initialOffset(self) -> Offset:
+        """Where a new query starts."""
+        raise _missing(type(self).__name__, "initialOffset")
+
+    def read(self, start: Offset) -> tuple[Iterator[tuple[Any, ...]], Offset]:
+        """The rows that there are after an offset, and the offset that follows them."""
+        raise _missing(type(self).__name__, "read")
+
+    def readBetweenOffsets(self, start: Offset, end: Offset) -> Iterator[tuple[Any, ...]]:
+        """The rows that `read` gave, for a batch that is run again after a restart."""
+        raise _missing(type(self).__name__, "readBetweenOffsets")
+
+    def commit(self, end: Offset) -> None:  # noqa: B027
+        """Learn that the rows up to an offset will not be asked for again."""
 
 
-class SimpleDataSourceStreamReader(_Streaming):
-    """Not supported."""
+class DataSourceStreamWriter(ABC):
+    """Writes each batch of a stream. After a restart, a batch can come again."""
+
+    @abstractmethod
+    def write(self, iterator: Iterator[Row]) -> WriterCommitMessage:
+        """Write one partition, in a task."""
+
+    def commit(self, messages: list[WriterCommitMessage | None], batchId: int) -> None:  # noqa: B027
+        """Publish a batch, on the driver, when every partition has been written."""
+
+    def abort(self, messages: list[WriterCommitMessage | None], batchId: int) -> None:  # noqa: B027
+        """Clean up after a failed batch. A partition that was not written has None."""
 
 
-class DataSourceStreamWriter(_Streaming):
-    """Not supported."""
+class DataSourceStreamArrowWriter(DataSourceStreamWriter):
+    """A writer of a stream that takes Arrow batches."""
+
+    @abstractmethod
+    def write(self, iterator: Iterator[pa.RecordBatch]) -> WriterCommitMessage:
+        """Write one partition, in a task."""
 
 
-class DataSourceStreamArrowWriter(_Streaming):
-    """Not supported."""
+def _missing(owner: str, method: str) -> Exception:
+    return PySparkNotImplementedError(f"[NOT_IMPLEMENTED] {owner} has no `{method}` method.")
 
 
 class DataSourceRegistration:

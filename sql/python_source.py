@@ -6,7 +6,7 @@ import datetime as dt
 import functools
 import itertools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..api.accumulators import Accumulator, AccumulatorParam
@@ -25,7 +25,10 @@ from .convert.to_python import rows_of, values_of
 from .refusals import type_error
 
 if TYPE_CHECKING:
+    from ..catalyst.context import Context
+    from ..catalyst.execution.engine import Engine
     from ..catalyst.physical.exchanges import Exchanges
+    from ..streaming.protocols import SinkRequest, StreamSink, StreamTable
 
 # Nothing is known of such a source, so it is taken for a large table until it has been measured.
 _ASSUMED_ROWS = 10_000_000
@@ -48,38 +51,40 @@ class PythonProvider:
         self._class = source_class
 
     def read(self, request: ReadRequest) -> Plan:
+        return scan_of(_PythonTable(*self._source_and_schema(request), request.context.zone))
+
+    def _source_and_schema(self, request: ReadRequest) -> tuple[api.DataSource, t.StructType]:
         source = self._source(request.options, request.paths)
         given = source.schema() if request.schema is None else request.schema
         schema = parse_schema_or_type(given) if isinstance(given, str) else given
         if not isinstance(schema, t.StructType):
             message = f"The schema of {source.name()} must be a list of columns, not {given!r}."
             raise analysis_error("INVALID_SCHEMA.NON_STRUCT_TYPE", message)
-        return scan_of(_PythonTable(source, schema, request.context.zone))
+        return source, schema
 
     def write(self, request: WriteRequest) -> None:
         name, schema = self._class.name(), request.plan.schema
         if request.mode not in ("append", "overwrite"):
             message = f"The data source {name} needs the mode append or overwrite."
             raise analysis_error("UNSUPPORTED_DATA_SOURCE_SAVE_MODE", message)
+        writer = self._target(request).writer(schema, request.mode == "overwrite")
+        check_class(writer, api.DataSourceWriter, f"{name}.writer")
+        write_all(writer, request.engine, request.plan, request.context)
+
+    def stream_table(self, request: ReadRequest) -> StreamTable:
+        from .streaming.python_streams import PythonStream
+
+        return PythonStream(*self._source_and_schema(request))
+
+    def stream_sink(self, request: SinkRequest) -> StreamSink:
+        from .streaming.python_streams import PythonSink
+
+        return PythonSink(self._target(request), request)
+
+    def _target(self, request: WriteRequest | SinkRequest) -> api.DataSource:
         if request.partition_by:
-            raise unsupported(f"partitionBy for the data source {name}")
-        source = self._source(request.options, [request.path] if request.path else [])
-        writer = source.writer(schema, request.mode == "overwrite")
-        _check_class(writer, api.DataSourceWriter, f"{name}.writer")
-        batches = request.engine.batches(request.plan, request.context)
-        # An accumulator hears of one attempt for each partition, even if the job then fails.
-        written = request.engine.context.accumulator({}, _Merging())
-
-        def messages() -> list[api.WriterCommitMessage | None]:
-            return list(map(written.value.get, range(batches.getNumPartitions())))
-
-        try:
-            write = functools.partial(_write, writer, schema, written)
-            batches.mapPartitionsWithIndex(write).collect()
-            writer.commit(messages())
-        except BaseException:
-            writer.abort(messages())
-            raise
+            raise unsupported(f"partitionBy for the data source {self._class.name()}")
+        return self._source(request.options, [request.path] if request.path else [])
 
     def _source(self, options: Mapping[str, str], paths: Sequence[str]) -> api.DataSource:
         given: Any = api.CaseInsensitiveDict(options)
@@ -90,7 +95,26 @@ class PythonProvider:
         return self._class(given)
 
 
-def _check_class(value: object, wanted: type, method: str) -> None:
+def write_all(writer: Any, engine: Engine, plan: Plan, context: Context, *batch_id: int) -> None:
+    """Have a user's writer write each partition, and then commit or abort."""
+    batches = engine.batches(plan, context)
+    # An accumulator hears of one attempt for each partition, even if the job then fails.
+    written = engine.context.accumulator({}, _Merging())
+
+    def messages() -> list[api.WriterCommitMessage | None]:
+        return list(map(written.value.get, range(batches.getNumPartitions())))
+
+    try:
+        write = functools.partial(_write, writer, plan.schema, written)
+        engine.exchanges(context).stages.run(batches.mapPartitionsWithIndex(write), wide=False)
+        writer.commit(messages(), *batch_id)
+    except BaseException:
+        writer.abort(messages(), *batch_id)
+        raise
+
+
+def check_class(value: object, wanted: type, method: str) -> None:
+    """Raise unless a user's method has returned what it must."""
     if not isinstance(value, wanted):
         message = f"{method} must return a {wanted.__name__}, not {type(value).__name__}."
         raise type_error("DATA_SOURCE_TYPE_MISMATCH", message)
@@ -114,13 +138,13 @@ def _write(
 ) -> list[None]:
     import pyarrow as pa
 
-    if isinstance(writer, api.DataSourceArrowWriter):
+    if isinstance(writer, api.DataSourceArrowWriter | api.DataSourceStreamArrowWriter):
         tables = (arrow.public_table(pa.Table.from_batches([each]), schema) for each in batches)
         given = itertools.chain.from_iterable(table.to_batches() for table in tables)
     else:
         given = itertools.chain.from_iterable(rows_of(each, schema) for each in batches)
     message = writer.write(given)
-    _check_class(message, api.WriterCommitMessage, f"{type(writer).__name__}.write")
+    check_class(message, api.WriterCommitMessage, f"{type(writer).__name__}.write")
     written.add({partition: message})
     return []
 
@@ -141,13 +165,13 @@ class _PythonTable(Readable):
 
     def read(self, scan: Scan, exchanges: Exchanges) -> Read:
         reader = self._source.reader(self.schema)
-        _check_class(reader, api.DataSourceReader, f"{self._source.name()}.reader")
+        check_class(reader, api.DataSourceReader, f"{self._source.name()}.reader")
         if filters := [found for each in simple_conditions(scan) if (found := self._filter(each))]:
             # It may be a generator. The planner applies all the filters, whichever it gives back.
             list(reader.pushFilters(filters))
         partitions: list[Any] = list(reader.partitions()) or [None]
         inputs = exchanges.stages.context.parallelize(partitions, len(partitions))
-        batches = inputs.flatMap(functools.partial(_read, reader, self.schema, self._zone))
+        batches = inputs.flatMap(functools.partial(read_partition, reader, self.schema, self._zone))
         return BatchRdd(batches, self.schema).read(scan, exchanges)
 
     def _filter(self, condition: Condition) -> api.Filter | None:
@@ -173,14 +197,18 @@ def _python_value(literal: Literal) -> Any:
     return literal.value
 
 
-def _read(
-    reader: api.DataSourceReader, schema: t.StructType, zone: str, partition: Any
-) -> Iterator[Any]:
+def read_partition(reader: Any, schema: t.StructType, zone: str, partition: Any) -> Iterator[Any]:
+    """The batches of a partition, in a task."""
+    return batches_of(reader, reader.read(partition), schema, zone)
+
+
+def batches_of(reader: Any, given: Iterable[Any], schema: t.StructType, zone: str) -> Iterator[Any]:
+    """What a reader has given, in the engine's layout."""
     import pyarrow as pa
 
     from .convert.from_python import Misfit, column_of
 
-    for kind, items in itertools.groupby(reader.read(partition), type):
+    for kind, items in itertools.groupby(given, type):
         if issubclass(kind, tuple | list):
             while rows := list(itertools.islice(items, _ROWS_AT_ONCE)):
                 columns = column_of(rows, schema, "", Misfit.COERCE).flatten()

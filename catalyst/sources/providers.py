@@ -19,6 +19,7 @@ _MODULES = {
     "csv": "csv.format",
     "jdbc": "jdbc.provider",
     "json": "json.format",
+    "kafka": "kafka.provider",
     "noop": "noop",
     "orc": "orc",
     "parquet": "parquet",
