@@ -35,9 +35,10 @@ def _fleet_manager(settings: Settings, master: Kubernetes | Ray) -> ClusterManag
 
     extra = "ray" if isinstance(master, Ray) else "kubernetes"
     if find_spec(extra) is None:
+        package = "'ray[client]'" if extra == "ray" else extra
         raise ClusterError(
             f"The master {settings[table.MASTER]} needs the package {extra}. "
-            f"Run: pip install 'minispark[{extra}]'"
+            f"Run: pip install {package}"
         )
     if isinstance(master, Ray):
         from .ray_launcher import RayLauncher

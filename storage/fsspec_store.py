@@ -24,7 +24,7 @@ class FsspecStore(ObjectStore):
             import fsspec
         except ImportError:
             raise PySparkImportError(
-                f"{scheme}:// paths need fsspec: pip install 'minispark[fsspec]'."
+                f"{scheme}:// paths need fsspec: pip install fsspec."
             ) from None
         try:
             fsspec.get_filesystem_class(scheme)

@@ -43,7 +43,7 @@ def _sketch_call(
     at: Invocation, of_row: Any, args: Sequence[Expr], returns: DataType, *constants: Any
 ) -> Expr:
     if importlib.util.find_spec("datasketches") is None:
-        message = f"`{at.name}` needs a library: pip install 'minispark[sketches]'"
+        message = f"`{at.name}` needs a library: pip install datasketches"
         raise analysis_error("PACKAGE_NOT_INSTALLED", message)
     nullable = "_agg" not in at.name and any(arg.nullable for arg in args)
     return python_call(at, of_row, args, returns, *constants, nullable=nullable)

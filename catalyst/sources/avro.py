@@ -33,7 +33,7 @@ try:
 
     from .avro_types import AvroMeaning, avro_record, check_fits, plain_schema
 except ImportError:
-    _INSTALL = "Avro needs more packages: pip install 'minispark[avro]'."
+    _INSTALL = "Avro needs more packages: pip install fastavro cramjam backports.zstd."
     raise analysis_error("DATA_SOURCE_NOT_FOUND", _INSTALL) from None
 
 if TYPE_CHECKING:

@@ -36,7 +36,7 @@ def far_batches(
         raise SparkRuntimeException(
             "UNSUPPORTED_FEATURE",
             f"{file.path} has a timestamp outside the years 1678 to 2261. To read it: "
-            "pip install 'minispark[orc]'.",
+            "pip install pyorc.",
         ) from None
     kinds = pyorc.TypeKind
     converters: Any = {

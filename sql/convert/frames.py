@@ -21,7 +21,7 @@ def require_pandas(feature: str) -> None:
     """Raise if pandas is not installed."""
     if importlib.util.find_spec("pandas") is None:
         raise PySparkImportError(
-            f"[PACKAGE_NOT_INSTALLED] `{feature}` needs pandas: pip install 'minispark[pandas]'"
+            f"[PACKAGE_NOT_INSTALLED] `{feature}` needs pandas: pip install pandas"
         )
 
 

@@ -387,7 +387,7 @@ def test_a_submitted_query_runs_in_pods_that_come_for_it(api, submit, tmp_path):
 @pytest.mark.parametrize(("master", "extra"), [("k8s://", "kubernetes"), ("ray", "ray")])
 def test_a_missing_extra_is_named(master, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
-    with pytest.raises(ClusterError, match=rf"pip install 'minispark\[{extra}\]'"):
+    with pytest.raises(ClusterError, match=f"pip install '?{extra}"):
         SparkContext(master)
 
 

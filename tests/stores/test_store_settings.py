@@ -106,7 +106,7 @@ def test_a_store_that_cannot_be_used_is_an_error_that_says_why(sc, monkeypatch):
     with pytest.raises(SparkException, match="need a folder that every machine shares"):
         sc.range(1).saveAsTextFile("memory://out")
     monkeypatch.setitem(sys.modules, "fsspec", None)
-    with pytest.raises(ImportError, match=r"pip install 'minispark\[fsspec\]'"):
+    with pytest.raises(ImportError, match="pip install fsspec"):
         sc.textFile("local:///in").count()
 
 
