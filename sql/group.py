@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .dataframe import DataFrame
 
 _SPELLINGS = {"average": "avg", "mean": "avg", "std": "stddev", "size": "count"}
+_PROCESSORS = "stateful processors (use applyInPandasWithState)"
 
 
 class _Pivoting(NamedTuple):
@@ -115,10 +116,10 @@ class GroupedData:
     apply = group_ops.apply
     applyInArrow = group_ops.applyInArrow
     applyInPandas = group_ops.applyInPandas
-    applyInPandasWithState = refused("applyInPandasWithState", "streaming")
+    applyInPandasWithState = group_ops.applyInPandasWithState
     cogroup = group_ops.cogroup
-    transformWithState = refused("transformWithState", "streaming")
-    transformWithStateInPandas = refused("transformWithStateInPandas", "streaming")
+    transformWithState = refused("transformWithState", _PROCESSORS)
+    transformWithStateInPandas = refused("transformWithStateInPandas", _PROCESSORS)
 
 
 def _constant(value: Any) -> syntax.Term:

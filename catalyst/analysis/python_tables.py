@@ -39,7 +39,7 @@ def over_groups(
     title: str,
     runner: GroupRunner,
     schema: StructType,
-) -> Plan:
+) -> plans.Python:
     """What some Python makes of each group. Its batches have the keys, then all the columns."""
     keys = _keys(analyzer, plan, terms)
     run, args = runner([key.type for key in keys]), (*keys, *plan.output)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
-from ..errors import Origin, analysis_error
+from ..errors import Origin, analysis_error, unsupported
 from ..expressions import (
     TRUE,
     Expr,
@@ -27,6 +27,7 @@ from ..types import BOOLEAN, INT
 from .grouping import Grouper, distinct, misplaced_grouping
 from .reach import exposing_hidden
 from .select_list import SelectList
+from .sessions import in_sessions
 from .subqueries import is_correlated_scalar, misplaced, subqueries_in
 from .terms import Lookup, Resolver
 from .time_windows import with_time_window
@@ -68,7 +69,7 @@ class SelectBlock:
     def __init__(
         self, analyzer: "Analyzer", select: syntax.Select, source: Plan, *, positional: bool
     ) -> None:
-        select, source = with_time_window(analyzer, select, source)
+        select, source, self._spans = with_time_window(analyzer, select, source)
         self._analyzer = analyzer
         self._select = select
         self._source = source
@@ -122,6 +123,10 @@ class SelectBlock:
                 for group in (having, (*qualify, *ending))
             )
             exprs += later
+            if self._spans and select.grouping:
+                if select.grouping.sets or self._spans not in keys:
+                    raise unsupported("`session_window` that is not a key of a plain GROUP BY")
+                plan = in_sessions(plan, self._spans, keys)
             plan = grouper.build(plan)
         if any(expr.has(Has.GROUPING) for expr in exprs):
             raise misplaced_grouping()

@@ -1,60 +1,85 @@
 """`session_window(time, gap)`: rows whose spans overlap or touch get one span, which covers all."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from .. import plans, syntax
-from ..errors import unsupported
-from ..expressions import Alias, Expr, Literal, new_column
-from ..functions.coercion import coerce
-from ..plans import Plan
-from ..types import INT, STRING
-from .terms import Resolver
-from .windows import extract_windows
-
-if TYPE_CHECKING:
-    from .analyzer import Analyzer
-
-_START, _END = Literal("start", STRING), Literal("end", STRING)
-_EARLIER_ROWS = syntax.FrameSpec(
-    True, syntax.FrameBound(-1), syntax.FrameBound(-1, Literal(1, INT))
+from .. import plans
+from ..expressions import (
+    AggregateCall,
+    Alias,
+    Attribute,
+    Bound,
+    Call,
+    Expr,
+    Frame,
+    Literal,
+    SortKey,
+    WindowCall,
+    alias,
+    new_column,
 )
+from ..plans import Plan
+from ..predicates import choose, compare
+from ..types import StructType
+from .grouping import group_key
+
+_EARLIER_ROWS = Frame(True, Bound(-1), Bound(-1, "1"))
+_SO_FAR = Frame(False, Bound(-1), Bound(0))
+_ALL_ROWS = Frame(True, Bound(-1), Bound(1))
 
 
-def _call(name: str, *args: syntax.Term) -> syntax.Term:
-    return syntax.Function(name, args)
+@dataclass(frozen=True, eq=False, repr=False)
+class Sessions(plans.Project):
+    """The rows below some `Window`s, with each span in the last column widened to its session."""
+
+    @property
+    def apart(self) -> Plan:
+        """The rows with their own spans."""
+        rows = self.child
+        while isinstance(rows, plans.Window):
+            rows = rows.child
+        return rows
 
 
-def with_sessions(
-    analyzer: "Analyzer", source: Plan, span: Expr, keys: Sequence[syntax.Term] | None
-) -> Plan:
-    """The source and a last column of sessions. With no `keys`, each row is one by itself."""
-    resolver = Resolver(analyzer, source)
-    start, end = span.children
-    plan: Plan = plans.Filter(resolver.resolve(_call("<", start, end)), source)
-    if keys is not None:
-        partition = tuple(map(resolver.resolve, keys))
-        if any(isinstance(key, Literal) for key in partition):
-            raise unsupported("`session_window` beside a constant or a position in GROUP BY")
-        plan, span = _merged(analyzer, plan, span, partition)
+def with_own_spans(source: Plan, span: Expr) -> plans.Project:
+    """The source and a last column of spans. A row whose span is empty is in no session."""
     column = Alias(span, new_column("session_window", span.type, False))
-    return plans.Project((*source.output, column), plan)
-
-
-def _merged(
-    analyzer: "Analyzer", plan: Plan, span: Expr, keys: tuple[Expr, ...]
-) -> tuple[Plan, Expr]:
-    def latest(value: syntax.Term, window: syntax.WindowSpec) -> Expr:
-        nonlocal plan
-        over = Resolver(analyzer, plan).resolve(syntax.Over(_call("max", value), window))
-        plan, (column,) = extract_windows(plan, [over])
-        return column
-
     start, end = span.children
-    order = (syntax.Ordering(start),)
-    reached = latest(end, syntax.WindowSpec(keys, order, _EARLIER_ROWS))
-    opening = _call("if", _call("<=", start, reached), Literal(None, start.type), start)
-    first = latest(opening, syntax.WindowSpec(keys, order))
-    last = latest(end, syntax.WindowSpec((*keys, first)))
-    merged = Resolver(analyzer, plan).resolve(_call("named_struct", _START, first, _END, last))
-    return plan, coerce(analyzer.context, merged, span.type)
+    timed = plans.Filter(compare("<", start, end), source)
+    return plans.Project((*source.output, column), timed)
+
+
+def in_sessions(rows: Plan, span: Attribute, keys: Sequence[Expr]) -> Sessions:
+    """The rows of `with_own_spans`, ready to be grouped by some keys, of which `span` is one."""
+    others = [group_key(key) for key in keys if key != span and not key.is_constant]
+    plan, session = merged(rows, span, [k.child if isinstance(k, Alias) else k for k in others])
+    return Sessions((*[c for c in rows.output if c != span], Alias(session, span)), plan)
+
+
+def merged(plan: Plan, span: Attribute, keys: Sequence[Expr]) -> tuple[Plan, Expr]:
+    """A plan with more columns, and each row's session among the rows with the same keys."""
+    start, end = ends_of(span)
+
+    def latest(value: Expr, partition: Sequence[Expr], frame: Frame) -> Attribute:
+        nonlocal plan
+        call = AggregateCall("max", (value,), value.type)
+        # The order is also that in which `first` and `collect_list` see a session's rows.
+        column = alias(WindowCall(call, tuple(partition), (SortKey(start), SortKey(end)), frame))
+        plan = plans.Window((column,), plan)
+        return column.attribute
+
+    reached = latest(end, keys, _EARLIER_ROWS)
+    opening = choose(compare("<=", start, reached), Literal(None, start.type), start)
+    first = latest(opening, keys, _SO_FAR)
+    last = latest(end, (*keys, first), _ALL_ROWS)
+    sql = "struct_pack(f0 := {0}, f1 := {1})"
+    return plan, Call("struct", (first, last), span.type, False, sql, text=span.text)
+
+
+def ends_of(span: Expr) -> list[Expr]:
+    """The start and the end."""
+    assert isinstance(span.type, StructType)
+    return [
+        Call("span", (span,), end.dataType, True, f"struct_extract({{0}}, 'f{n}')", text=end.name)
+        for n, end in enumerate(span.type)
+    ]

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .. import plans, syntax
-from ..errors import analysis_error, unsupported
-from ..expressions import Alias, Expr, new_column
+from ..errors import analysis_error
+from ..expressions import Alias, Attribute, Expr, new_column
 from ..plans import Plan
 from ..predicates import is_not_null
 from ..types import INT, ArrayType
+from .reach import exposing_hidden, hidden_columns
 from .scope import Scope
-from .sessions import with_sessions
+from .sessions import with_own_spans
 from .terms import Resolver
 
 if TYPE_CHECKING:
@@ -46,12 +47,15 @@ def windows_in(*terms: syntax.Term) -> list[syntax.Function]:
 
 def with_time_window(
     analyzer: "Analyzer", select: syntax.Select, source: Plan
-) -> tuple[syntax.Select, Plan]:
-    """The block over a source with a row for each window. A null time is in no window."""
+) -> tuple[syntax.Select, Plan, Attribute | None]:
+    """The block over a source with a row for each window. A null time is in no window.
+
+    Sessions depend on the block's keys, so the column of spans that are yet to merge comes last.
+    """
     grouping = select.grouping
     calls = windows_in(*select.items, *(grouping.keys if grouping else ()))
     if not calls:
-        return select, source
+        return select, source, None
     resolver = Resolver(analyzer, source)
     spans, *others = {resolver.resolve(call._replace(name=_BUILDERS[call.name])) for call in calls}
     if others:
@@ -64,13 +68,10 @@ def with_time_window(
             if isinstance(item, syntax.Star)
             else [item]
         )
-    if calls[0].name == "window":
-        plan = _with_column(source, spans)
-    else:
-        keys = [key for key in grouping.keys if not windows_in(key)] if grouping else None
-        if grouping and (grouping.sets or len(keys or ()) == len(grouping.keys)):
-            raise unsupported("`session_window` that is not itself a key of a plain GROUP BY")
-        plan = with_sessions(analyzer, source, spans, keys)
+    is_session = calls[0].name == "session_window"
+    plan = (with_own_spans if is_session else _with_column)(exposing_hidden(source), spans)
+    if hidden := hidden_columns(source):
+        plan = plan.changed(hidden=hidden, items=(*source.output, plan.items[-1]))
 
     def column(_: syntax.Function) -> syntax.Term:
         return plan.output[-1]
@@ -78,10 +79,11 @@ def with_time_window(
     if grouping:
         grouping = grouping._replace(keys=tuple([_replaced(key, column) for key in grouping.keys]))
     items = [_replaced(item, column) for item in items]
-    return select._replace(items=tuple(items), grouping=grouping), plan
+    select = select._replace(items=tuple(items), grouping=grouping)
+    return select, plan, plan.output[-1] if is_session else None
 
 
-def _with_column(source: Plan, spans: Expr) -> Plan:
+def _with_column(source: Plan, spans: Expr) -> plans.Project:
     timed = plans.Filter(is_not_null(spans.children[0]), source)
     if not isinstance(spans.type, ArrayType):
         return plans.Project(

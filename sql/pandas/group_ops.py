@@ -42,6 +42,45 @@ def applyInArrow(self: GroupedData, func: Function, schema: StructType | str) ->
     return _applied(Arrow, [self], func, schema)
 
 
+def applyInPandasWithState(
+    self: GroupedData,
+    func: Function,
+    outputStructType: StructType | str,
+    stateStructType: StructType | str,
+    outputMode: str,
+    timeoutConf: str,
+) -> DataFrame:
+    """The rows that `func(key, frames, state)` yields for each group of each batch of a stream.
+
+    `frames` iterates over pandas DataFrames, and `state` is a `GroupState` that lasts between
+    batches. `outputMode` is "append" or "update", and `timeoutConf` a `GroupStateTimeout`.
+    """
+    from ...streaming.operators.groups import with_state
+    from ..python.state_functions import StateFunction
+
+    method = "applyInPandasWithState"
+    Pandas.require(method)
+    code, name = frozen(func, method), name_of(func)
+    schema, state = declared_schema(outputStructType), declared_schema(stateStructType)
+    if forms.positional_count(func) != 3:
+        message = f"`{name}` must take three arguments: the key, the DataFrames and the state."
+        raise value_error("INVALID_PANDAS_UDF", message)
+
+    def build(analyzer: Analyzer) -> Plan:
+        plan = analyzer.query(self._frame._query)
+        call = call_of(analyzer.context, code, name, plan.schema)
+        title = f"FlatMapGroupsInPandasWithState {name}"
+
+        def runner(types: Sequence[DataType]) -> Runner:
+            return StateFunction(call, schema, state, _key_schema(types)).of_groups
+
+        keys = _keys(self, method)
+        groups = python_tables.over_groups(analyzer, plan, keys, title, runner, schema)
+        return with_state(groups, state, outputMode, timeoutConf)
+
+    return self._frame._built(build)
+
+
 def apply(self: GroupedData, udf: UserDefinedFunction) -> DataFrame:
     """`applyInPandas` with a `pandas_udf` of the form GROUPED_MAP."""
     if getattr(udf, "evalType", None) != forms.PandasUDFType.GROUPED_MAP:
@@ -77,6 +116,10 @@ def _keys(groups: GroupedData, method: str) -> Sequence[syntax.Term]:
     return groups._grouping.keys
 
 
+def _key_schema(types: Sequence[DataType]) -> StructType:
+    return StructType([StructField(f"_{n}", kind) for n, kind in enumerate(types)])
+
+
 def _applied(
     library: type[Library], sides: Sequence[GroupedData], func: Function, given: DataType | str
 ) -> DataFrame:
@@ -96,7 +139,7 @@ def _applied(
         partly = functools.partial(GroupFunction, library, calls, schema, count > len(sides))
 
         def runner(types: Sequence[DataType]) -> Runner:
-            function = partly(StructType([StructField(f"_{n}", t) for n, t in enumerate(types)]))
+            function = partly(_key_schema(types))
             return function.of_pieces if in_pieces else function.of_whole_groups
 
         if len(sides) == 1:

@@ -10,6 +10,7 @@ from ...catalyst.expressions import Call, Has, Subquery
 from ...catalyst.phases import call_of
 from ...catalyst.plans import Plan
 from ...catalyst.syntax import JoinKind
+from ..operators.preparing import prepared
 from ..protocols import is_streaming
 from .operators import Operator, operator_for
 from .refusals import cannot_stream, wrong_mode
@@ -51,7 +52,7 @@ class Part:
 
 def parts_of_stream(plan: Plan, mode: str, context: Context) -> Part:
     """The parts of a plan, or the reason that it cannot stream in an output mode."""
-    root = _part(plan, mode, context)
+    root = _part(prepared(plan, mode), mode, context)
     if mode == "complete" and not root.has_aggregation:
         raise wrong_mode(mode, "a query that aggregates no stream")
     return root

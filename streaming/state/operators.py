@@ -22,7 +22,14 @@ if TYPE_CHECKING:
 # Each has `operator_for(node, mode, context) -> Operator | None`, which is asked about every part
 # of a plan that reads a stream, and raises if it is that module's to run and cannot be run. The
 # first answer counts.
-_MODULES = (".aggregation", ".deduplication", ".limit")
+_MODULES = (
+    "..operators.joins",
+    "..operators.sessions",
+    "..operators.groups",
+    ".aggregation",
+    ".deduplication",
+    ".limit",
+)
 
 # Runs in a task, and gives Arrow tables whose columns are the operator's output, by position.
 Step = Callable[["StateTask"], Iterable[Any]]

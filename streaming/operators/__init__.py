@@ -1,0 +1,1 @@
+"""Joins of streams, session windows, and functions with state. `state` runs them."""
