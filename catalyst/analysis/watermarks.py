@@ -2,6 +2,7 @@
 
 import re
 
+from ...errors import IllegalArgumentException
 from .. import plans, syntax
 from ..errors import analysis_error, script_origin
 from ..expressions import Attribute
@@ -26,7 +27,7 @@ def with_watermark(analyzer: Analyzer, plan: Plan, name: str, delay: str) -> Pla
     delay_us = duration_micros(_CALENDAR.sub(_as_days, delay))
     if delay_us < 0:
         message = f"The delay of a watermark cannot be negative, as '{delay}' is."
-        raise analysis_error("INVALID_PARAMETER_VALUE.NEGATIVE_DELAY", message)
+        raise IllegalArgumentException(message)
     time = Resolver(analyzer, plan).resolve(syntax.Name(split_name(name), origin))
     kind = time.type
     if isinstance(kind, StructType) and kind.names == ["start", "end"]:

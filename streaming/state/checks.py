@@ -52,10 +52,10 @@ class Part:
 
 def parts_of_stream(plan: Plan, mode: str, context: Context) -> Part:
     """The parts of a plan, or the reason that it cannot stream in an output mode."""
-    root = _part(prepared(plan, mode), mode, context)
-    if mode == "complete" and not root.has_aggregation:
+    aggregated = (type(node) is plans.Aggregate and is_streaming(node) for node in plan.walk())
+    if mode == "complete" and not any(aggregated):
         raise wrong_mode(mode, "a query that aggregates no stream")
-    return root
+    return _part(prepared(plan, mode), mode, context)
 
 
 def _part(node: Plan, mode: str, context: Context, *, is_partial: bool = False) -> Part:
@@ -77,10 +77,10 @@ def _part(node: Plan, mode: str, context: Context, *, is_partial: bool = False) 
     operator = operator_for(node, mode, context)
     if operator is None:
         _check_stateless(stateless)
-    elif mode != "append" and stateless.has_aggregation:
+    elif mode != "append" and stateless.has_aggregation and not isinstance(node, plans.Deduplicate):
         raise cannot_stream(
-            f"In the {mode} mode an aggregation gives its rows again as they change, so no "
-            "stateful operator can follow it. Use the append mode, with a watermark."
+            f"In the {mode} mode an aggregation gives its rows again as they change, so they "
+            "cannot be aggregated or joined again. Use the append mode, with a watermark."
         )
     return Part(node, inputs, operator)
 
