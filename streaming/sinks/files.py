@@ -58,6 +58,8 @@ class FileSink(StreamSink):
         # Hidden, since Spark's patterns match hidden folders.
         self._stem = f"_{request.query_id}.v{FORMAT_VERSION}."
         self._published: list[int] | None = None
+        # Where the last batch's files went, below the path. None if an earlier run wrote them.
+        self.written_folders: set[str] | None = None
 
     @deep_recursion()
     def add_batch(self, batch_id: int, plan: Plan, context: Context) -> None:
@@ -114,7 +116,9 @@ class FileSink(StreamSink):
             with staged_file(output.staging, "receipt"):
                 files[self._receipt(batch_id)] = "receipt"
             output.commit(files)
-        for folder in set(map(os.path.dirname, files)) if is_local else ():
+        folders = set(map(os.path.dirname, files))
+        self.written_folders = folders - {_RECEIPTS}
+        for folder in folders if is_local else ():
             sync_folder(os.path.join(self._path, folder))
 
     def _receipt(self, batch_id: int) -> str:

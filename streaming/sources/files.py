@@ -2,6 +2,7 @@
 
 import collections
 import os
+import sys
 from collections.abc import Sequence
 
 from ...actors.logs import job_log
@@ -11,7 +12,7 @@ from ...catalyst.errors import AnalysisException, IllegalArgumentException, Spar
 from ...catalyst.plans import Plan, Scan
 from ...catalyst.sources.file_choice import choose_files, in_zone
 from ...catalyst.sources.file_table import FileProvider, FileTable, before_pattern
-from ...catalyst.sources.options import bad_option, duration_s, flag, positive_number
+from ...catalyst.sources.options import bad_option, duration_s, flag, positive_number, whole_number
 from ...catalyst.sources.partition_folders import Partitioning, discover
 from ...catalyst.sources.providers import ReadRequest, find_provider, missing_path
 from ...catalyst.sources.source import scan_of
@@ -58,6 +59,8 @@ class FileStream(StreamTable):
         # Newest first and a few at a time, the older files would all be too old for their turn.
         is_ageless = self.latest_first and (self.max_files or self.max_bytes)
         self.max_age_ns = None if is_ageless or age_s is None else int(age_s * 1e9)
+        self.max_waiting = max(whole_number(given, "maxCachedFiles", sys.maxsize), 0)
+        self._is_recursive = flag(given, "recursiveFileLookup")
         self.cleaner = cleaner_of(self.path, given)
         self._context = request.context
         self._options = {key: text for key, text in given.items() if key not in _STREAM_OPTIONS}
@@ -93,32 +96,38 @@ class FileStream(StreamTable):
         return _FileSource(self, request.folder)
 
     def listed(self) -> list[InputFile]:
-        """The files that are there now."""
-        tries = 0
+        """The files that are there now, at any depth."""
+        options, tries = self._options | {"recursivefilelookup": "true"}, 0
         while True:
             try:
-                return choose_files(self._context, [self.path], self._options, self.schema)[0]
+                return choose_files(self._context, [self.path], options, None)[0]
             except AnalysisException as error:
-                if error.condition not in ("PATH_NOT_FOUND", "UNABLE_TO_INFER_SCHEMA"):
+                if error.condition != "PATH_NOT_FOUND":
                     raise
                 return []
             except SparkRuntimeException:  # A file may have been renamed under the listing.
                 if (tries := tries + 1) == _LISTING_TRIES:
                     raise
 
+    def is_too_deep(self, file: InputFile) -> bool:
+        """Whether a file is in a subfolder that is not a partition."""
+        below = os.path.dirname(file.path)[len(self._root(file)) :]
+        return bool(below) and "=" not in below and not self._is_recursive
+
+    def partitioning(self, files: Sequence[InputFile]) -> Partitioning:
+        """What the folders of some files stand for. Raises if they do not fit the schema."""
+        if self._is_recursive:
+            return Partitioning([], {})
+        context, base = in_zone(self._context, self._options), self._options.get("basepath")
+        bases = frozenset([resolve_path(base)] if base else map(self._root, files))
+        return discover(context, files, bases, {context.key(f.name): f for f in self.schema})
+
     def rows_of(self, files: Sequence[InputFile]) -> Plan:
         """The plan of some of the stream's files."""
-        partitioning = Partitioning([], {})
-        if not flag(self._options, "recursiveFileLookup"):
-            context = in_zone(self._context, self._options)
-            fields = {context.key(field.name): field for field in self.schema}
-            partitioning = discover(context, files, frozenset(map(self._base, files)), fields)
-        return scan_of(FileTable(self._format, self.schema, (files, partitioning)))
+        return scan_of(FileTable(self._format, self.schema, (files, self.partitioning(files))))
 
-    def _base(self, file: InputFile) -> str:
-        """The folder below which a file's path names partitions: the one that the path matched."""
-        if "basepath" in self._options:
-            return resolve_path(self._options["basepath"])
+    def _root(self, file: InputFile) -> str:
+        """The folder of a file that the stream's path matches."""
         root, names = split_root(os.path.dirname(file.path))
         return os.path.join(root, *names[: len(split_root(self.path)[1])])
 
@@ -148,6 +157,8 @@ class _FileSource(StreamSource):
         if done < self._log.last and not self._in_one_batch:  # A run ended before it used these.
             return {"logOffset": done + 1}
         if files := self._next_files():
+            # Once they are in the log, moving a stray file away would not help.
+            self._stream.partitioning(files)
             self._log.add(files)
             self._newest_ns = max(self._newest_ns, *(file.modified_ns for file in files))
         return {"logOffset": self._log.last} if self._log.last > done else start
@@ -188,6 +199,8 @@ class _FileSource(StreamSource):
                 files = list(filter(None, found))
             if files:
                 break
+        while not self._is_closed_set and len(self._waiting) > stream.max_waiting:
+            self._waiting.pop()
         return files
 
     def _has_full_batch(self) -> bool:
@@ -213,9 +226,13 @@ class _FileSource(StreamSource):
     def _is_new(self, file: InputFile) -> bool:
         known, age_ns = self._log.seen.get(self._key(file.path)), self._stream.max_age_ns
         if known is None:
-            if age_ns is None or file.modified_ns >= self._newest_ns - age_ns:
+            if self._stream.is_too_deep(file):
+                folder = os.path.dirname(file.path)
+                self._warn(folder, "is skipped: subfolders need the option recursiveFileLookup.")
+            elif age_ns is not None and file.modified_ns < self._newest_ns - age_ns:
+                self._warn(file.path, "is skipped: it is older than maxFileAge allows.")
+            else:
                 return True
-            self._warn(file.path, "is skipped: it is older than maxFileAge allows.")
         elif file.size and not known.size:
             return True
         elif known.path == file.path and known[1:3] != file[1:3]:
