@@ -232,8 +232,10 @@ def test_bad_options_of_a_read_are_named(read, options, message):
 @pytest.mark.parametrize(
     "jaas",
     [
-        'org.apache.kafka.common.security.plain.PlainLoginModule required username="u" password="a \\"b;";',
-        "kafkashaded.org.apache.kafka.common.security.scram.ScramLoginModule required\n username=u password='a \"b;' ;",
+        "org.apache.kafka.common.security.plain.PlainLoginModule required "
+        'username="u" password="a \\"b;";',
+        "kafkashaded.org.apache.kafka.common.security.scram.ScramLoginModule required\n"
+        " username=u password='a \"b;' ;",
     ],
 )
 def test_jaas_logins_become_librdkafkas_settings(jaas):
