@@ -1,4 +1,5 @@
 """Load landed files into a history table, with lineage, a quarantine, UDFs and sessions."""
+# ruff: noqa: F403, F405
 import os
 
 from pyspark.errors import *
