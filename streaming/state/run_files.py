@@ -3,14 +3,15 @@
 import contextlib
 import functools
 import os
-import shutil
 import uuid
 import zlib
 from collections.abc import Mapping
+from typing import Any
 
 import pyarrow as pa
 
 from ...actors.block_client import BlockClient
+from ...actors.block_reader import open_block
 from ...actors.task_env import TaskEnv
 from ...actors.task_messages import BlockFacts
 from ...storage.block_store import block_path
@@ -35,7 +36,7 @@ class RunFiles:
     def write(self, run: Run, batch_id: int) -> RunFile:
         """Make a run durable."""
         buffer = pa.BufferOutputStream()
-        with pa.ipc.new_file(buffer, run.indexed.schema) as writer:
+        with pa.ipc.new_stream(buffer, run.indexed.schema) as writer:
             writer.write_table(run.indexed)
         data = buffer.getvalue()
         name = f"{self._prefix}-{self._partition}-{batch_id}-{uuid.uuid4().hex}{SUFFIX}"
@@ -49,41 +50,45 @@ class RunFiles:
 
     def open(self, file: RunFile) -> Run:
         """A run, which is fetched from the checkpoint unless the executor has a sound copy."""
+        if not file.is_held(self._folder):
+            return _run(self._fetched(file), file)
         blocks = BlockClient(self._env)
         block = blocks.block_id(self._caches[file.batch_id], self._partition)
+        assert block is not None
+        path = block_path(self._env.spec.folder, block)
         with contextlib.suppress(OSError):
-            if block and _checksum(path := block_path(self._env.spec.folder, block), file.name) == (
-                file.checksum
-            ):
-                return _mapped(path, file)
-        path = self._fetched(file)
-        run = _mapped(path, file)
-        if block:
-            blocks.store(BlockFacts(block, file.size, file.checksum, False, True, b""), path, 1)
+            if _checksum(path, os.stat(path).st_mtime_ns) == file.checksum:
+                return _run(_mapped(path), file)
+            os.unlink(path)
+        open_block(self._env.executor, block)  # The store forgets a block whose file has gone.
+        path, copy = self._env.workspace.create()
+        with copy:
+            copy.write(self._fetched(file))
+        run = _run(_mapped(path), file)
+        blocks.store(BlockFacts(block, file.size, file.checksum, False, True, b""), path, 1)
         return run
 
-    def _fetched(self, file: RunFile) -> str:
+    def _fetched(self, file: RunFile) -> bytes:
         source, files = os.path.join(self._folder, file.name), filesystem(self._folder)
         if (found := files.file(source)) is None:
             raise damaged(source, "is missing, or this machine cannot see it")
-        path, copy = self._env.workspace.create()
-        with copy, files.open(found) as stored:
-            shutil.copyfileobj(stored, copy)
-        if _checksum.__wrapped__(path, file.name) != file.checksum:
+        with files.open(found) as stored:
+            data = stored.read()
+        if zlib.crc32(data) != file.checksum:
             raise damaged(source, "fails its checksum")
-        return path
+        return data
 
 
 @functools.lru_cache(maxsize=4096)
-def _checksum(path: str, _name: str) -> int:
-    """A slot reads all of a run only once."""
+def _checksum(path: str, _modified_ns: int) -> int:
+    """A slot reads all of a run only once, unless something writes to it."""
+    return zlib.crc32(_mapped(path))
+
+
+def _mapped(path: str) -> Any:
     with pa.memory_map(path) as mapped:
-        return zlib.crc32(mapped.read_buffer())
+        return mapped.read_buffer()
 
 
-def _mapped(path: str, file: RunFile) -> Run:
-    with pa.memory_map(path) as mapped:
-        return Run(pa.ipc.open_file(mapped, options=_ONE_THREAD).read_all(), file.floor)
-
-
-_ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
+def _run(data: Any, file: RunFile) -> Run:
+    return Run(pa.ipc.open_stream(data).read_all(), file.floor)

@@ -72,11 +72,20 @@ class Home:
 
     def holders(self, versions: OperatorVersion) -> dict[tuple[int, int], Dataset]:
         """Those of a version. All others are dropped."""
-        wanted = {key for tables in versions for key in _holder_keys(tables)}
+        wanted = {key for tables in versions for key in self.held(tables)}
         self._holders = {
             key: self._holders.get(key) or self._holder(len(versions)) for key in sorted(wanted)
         }
         return self._holders
+
+    def held(self, tables: Sequence[TableVersion]) -> list[tuple[int, int]]:
+        """The table and the batch of each of a partition's runs that is kept as a block."""
+        return [
+            (number, run.batch_id)
+            for number, table in enumerate(tables)
+            for run in table.runs
+            if run.is_held(self.folder)
+        ]
 
     def _holder(self, partitions: int) -> Dataset:
         holder: RDD[Any] = RDD(self.engine.context, Dataset(Recipe(), partitions, _SITE))
@@ -119,7 +128,7 @@ class Batch:
             caches,
         )
         places = {key: len(inputs) + n for n, key in enumerate(holders)}
-        held = [[places[key] for key in _holder_keys(tables)] for tables in versions]
+        held = [[places[key] for key in home.held(tables)] for tables in versions]
         parents = [*[rdd._dataset for rdd, _ in placed], *holders.values()]
         gathered = Dataset(_Gather(len(inputs), held), len(versions), _SITE, parents)
         result = RDD(stages.context, gathered)._then(
@@ -178,10 +187,6 @@ class Batch:
         slices = [Slice(range(n, n + 1), range(fragment.partitions)) for n in range(partitions)]
         with_hash = [*columns, new_column("hash", LONG)]
         return stages.shuffled(shuffle, partitions, slices, with_hash), types
-
-
-def _holder_keys(tables: Sequence[TableVersion]) -> list[tuple[int, int]]:
-    return [(number, run.batch_id) for number, table in enumerate(tables) for run in table.runs]
 
 
 class _Gather(Recipe):

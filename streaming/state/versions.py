@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ...storage.filesystems import is_remote
 from ..records import CheckpointError
 
 # Of the record, of the files that it names, and of the hash that places keys in partitions.
 FORMAT_VERSION = 1
 HASH_VERSION = 1
 SUFFIX = ".arrow"
+_SMALL_BYTES = 64 * 1024
 # Expiries are microseconds since 1970, between these.
 ALWAYS, NEVER = -(2**63), 2**63 - 1
 
@@ -21,6 +23,10 @@ class RunFile(NamedTuple):
     size: int
     checksum: int
     floor: int
+
+    def is_held(self, folder: str) -> bool:
+        """Whether executors keep it as a block. A small local file is sooner read again."""
+        return self.size > _SMALL_BYTES or is_remote(folder)
 
 
 class TableVersion(NamedTuple):
