@@ -4,6 +4,7 @@ A step is the renaming or removal of a file. Usage: killed_driver.py FOLDER STEP
 """
 
 import os
+import re
 import signal
 import sys
 import threading
@@ -12,24 +13,28 @@ from query_support import QUERIES, Feed, writer
 
 from minispark.sql import SparkSession
 
+
+class Progress(threading.local):
+    commits = batches = steps = 0
+
+
 place, step = sys.argv[1], int(sys.argv[2])
-progress = threading.local()
+progress = Progress()
 all_there = threading.Barrier(len(QUERIES), lambda: os.kill(os.getpid(), signal.SIGKILL))
 
 
 def audit(event, arguments):
     if event not in ("os.rename", "os.remove") or not str(arguments[0]).startswith(place):
         return
-    is_first = event == "os.rename" and "/sources/" in arguments[1]
-    if hasattr(progress, "has_committed") and is_first:
-        progress.batches = getattr(progress, "batches", 0) + 1
-    if hasattr(progress, "batches"):
-        progress.steps = getattr(progress, "steps", -1) + 1
+    target = arguments[1] if event == "os.rename" else arguments[0]
+    if progress.commits and re.search(r"/sources/0/\d+$", target) and event == "os.rename":
+        progress.batches += 1
+    if progress.batches:
         if progress.steps == step or progress.batches > 1:
-            print(progress.batches, event, arguments[1] if event == "os.rename" else arguments[0], flush=True)
+            os.write(1, f"{progress.batches} {event} {target}\n".encode())
             all_there.wait()
-    if event == "os.rename" and "/commits/" in arguments[1]:
-        progress.has_committed = True
+        progress.steps += 1
+    progress.commits += event == "os.rename" and "/commits/" in target
 
 
 sys.addaudithook(audit)

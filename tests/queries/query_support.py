@@ -23,7 +23,9 @@ class Feed:
 
     def add(self, count=1):
         for k in range(self.files, self.files + count):
-            rows = [{"n": k * ROWS_PER_FILE + i, "t": 60 * k + 60 + i} for i in range(ROWS_PER_FILE)]
+            rows = [
+                {"n": k * ROWS_PER_FILE + i, "t": 60 * k + 60 + i} for i in range(ROWS_PER_FILE)
+            ]
             draft = self.folder / ".draft"
             draft.write_text("".join(json.dumps(row) + "\n" for row in rows))
             os.utime(draft, (1e9 + k, 1e9 + k))
@@ -31,7 +33,9 @@ class Feed:
         return self
 
     def stream(self, spark):
-        return spark.readStream.schema(SCHEMA).option("maxFilesPerTrigger", 1).json(str(self.folder))
+        return (
+            spark.readStream.schema(SCHEMA).option("maxFilesPerTrigger", 1).json(str(self.folder))
+        )
 
 
 def stateless(stream):
@@ -39,9 +43,11 @@ def stateless(stream):
 
 
 def stateful(stream):
-    """A window stays in the state for two batches, and gets rows in both."""
+    """Each window gets rows in two batches, and each batch closes one."""
     odd = F.col("n") % 2
-    windows = stream.withWatermark("t", "0 seconds").groupBy(F.window("t", "2 minutes"), odd)
+    windows = stream.withWatermark("t", "0 seconds").groupBy(
+        F.window("t", "2 minutes", "1 minute"), odd
+    )
     return windows.agg(F.sum("n").alias("n")).select("n")
 
 
@@ -54,9 +60,9 @@ def expected(kind, files):
         return list(numbers)
     sums = {}
     for n in numbers:
-        window = (n // ROWS_PER_FILE + 1) // 2
-        if window < files // 2:
-            sums[window, n % 2] = sums.get((window, n % 2), 0) + n
+        for window in (n // ROWS_PER_FILE, n // ROWS_PER_FILE + 1):
+            if window + 2 <= files:
+                sums[window, n % 2] = sums.get((window, n % 2), 0) + n
     return sorted(sums.values())
 
 

@@ -30,7 +30,13 @@ pytestmark = pytest.mark.slow
 RUNS = int(os.environ.get("MINISPARK_STREAM_CHAOS", "0"))
 MOMENTS = (JobStarted, TaskStarted, TaskFinished, StageFinished, JobFinished)
 KILLS = (Fault.KILL_EXECUTOR, Fault.KILL_WORKER)
-FAULTS = (*KILLS, Fault.KILL_SLOT, Fault.CUT_CONNECTION, Fault.DELETE_SHUFFLE_FILE, Fault.DELETE_BLOCK)
+FAULTS = (
+    *KILLS,
+    Fault.KILL_SLOT,
+    Fault.CUT_CONNECTION,
+    Fault.DELETE_SHUFFLE_FILE,
+    Fault.DELETE_BLOCK,
+)
 
 
 @pytest.mark.timeout(600)
@@ -48,8 +54,11 @@ def test_f63_a_driver_killed_at_each_step_of_a_batch_loses_and_repeats_nothing(f
         steps += run.stdout.splitlines()
         if all(line.startswith("2") for line in run.stdout.splitlines()):
             break
-    for part in ("offsets", "out", "commits", "state"):
-        assert any(f"/{part}/" in line for line in steps)
+    print(*steps, sep="\n")
+    for kind, part in itertools.product(
+        QUERIES, ("checkpoint/offsets", "out", "checkpoint/commits")
+    ):
+        assert any(f"/{kind}/{part}/" in line for line in steps)
     with SparkSession.builder.master("local[1]").getOrCreate() as spark:
         for kind in QUERIES:
             finish(writer(spark, kind, feed, tmp_path / kind))

@@ -172,5 +172,5 @@ def test_a_checkpoint_of_format_version_1_is_continued(session, tmp_path):
     seen = {}
     query = counting(session, tmp_path / "c", seen.__setitem__).start()
     query.awaitTermination()
-    assert query.id == "SAMPLE_ID"
-    assert seen == {2: [(0, 6, SAMPLE_MS), (1, 6, SAMPLE_MS)]}
+    assert query.id == "34512b06-78c4-4026-8170-4e29b13d940f"
+    assert seen == {2: [(0, 6, 1798691712727), (1, 6, 1798691712727)]}

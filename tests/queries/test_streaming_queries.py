@@ -49,7 +49,11 @@ def test_a_query_takes_new_files_until_it_is_stopped(session, feed):
     with pytest.raises(PySparkException, match="name out .* already active"):
         to_memory(feed.stream(session))
     query.stop()
-    assert query.status == {"message": "Stopped", "isDataAvailable": False, "isTriggerActive": False}
+    assert query.status == {
+        "message": "Stopped",
+        "isDataAvailable": False,
+        "isTriggerActive": False,
+    }
     assert (query.isActive, query.awaitTermination(), query.exception()) == (False, None, None)
     assert (session.streams.active, session.streams.awaitAnyTermination(1)) == ([], True)
     session.streams.resetTerminated()
@@ -67,7 +71,7 @@ def test_progress_is_a_dict_with_attributes(session, feed, capsys):
         '{"logOffset": 0}',
     )
     assert second.eventTime == {"watermark": "1970-01-01T00:01:05.000Z"}
-    assert second.stateOperators[0].numRowsTotal == 2
+    assert second.stateOperators[0].numRowsTotal == 4
     assert first.observedMetrics == {"seen": Row("c", "max(n)")(6, 5)}
     assert json.loads(query.lastProgress.json)["sink"]["numOutputRows"] == 0
     query.explain()
@@ -76,7 +80,7 @@ def test_progress_is_a_dict_with_attributes(session, feed, capsys):
         shown = app.streams[query.runId]
         assert shown.status == "SUCCEEDED"
         facts = [(each.input_rows, each.state_rows, each.watermark) for each in shown.progress]
-    assert facts == [(6, 2, None), (0, 2, 65)]
+    assert facts == [(6, 4, None), (0, 4, 65)]
 
 
 @pytest.mark.parametrize("name", ["parquet", "csv"])
@@ -104,7 +108,10 @@ def test_each_trigger_cuts_its_own_batches(session, feed, tmp_path):
 
 def test_batches_without_data_can_be_switched_off(session, feed):
     session.conf.set("spark.sql.streaming.noDataMicroBatches.enabled", "false")
-    assert len(finish(stateful(feed.add().stream(session)).writeStream.format("noop")).recentProgress) == 1
+    assert (
+        len(finish(stateful(feed.add().stream(session)).writeStream.format("noop")).recentProgress)
+        == 1
+    )
 
 
 def test_sql_reads_a_view_of_a_stream(session, feed):
@@ -149,7 +156,11 @@ def test_a_failure_reaches_all_who_wait_with_its_cause(session, feed):
     listener = Events()
     session.streams.addListener(listener)
     query = feed.add().stream(session).writeStream.foreachBatch(lambda *_: {}["lost"]).start()
-    for wait in (query.awaitTermination, query.processAllAvailable, session.streams.awaitAnyTermination):
+    for wait in (
+        query.awaitTermination,
+        query.processAllAvailable,
+        session.streams.awaitAnyTermination,
+    ):
         with pytest.raises(StreamingQueryException, match=r"STREAM_FAILED.*KeyError: 'lost'"):
             wait()
     assert isinstance(query.exception().__cause__.__cause__, KeyError)
@@ -247,7 +258,11 @@ def test_a_stream_goes_through_tables(session, feed, tmp_path):
 
 @pytest.mark.parametrize(
     "ending",
-    ["", "spark.stop(); assert threading.active_count() == 1", "interrupt_in(query.awaitTermination)"],
+    [
+        "",
+        "spark.stop(); assert threading.active_count() == 1",
+        "interrupt_in(query.awaitTermination)",
+    ],
 )
 def test_the_end_of_a_script_stops_its_queries_and_leaves_nothing(submit, tmp_path, ending):
     script = f"""
