@@ -5,12 +5,14 @@ import re
 from decimal import Decimal
 
 from ..errors import analysis_error, unsupported
-from ..expressions import Expr
+from ..expressions import Expr, Literal
 from ..types import (
     INT,
     LONG,
     STRING,
     ArrayType,
+    CalendarIntervalType,
+    StringType,
     StructField,
     StructType,
     TimestampNTZType,
@@ -23,24 +25,37 @@ from .constants import constant_value, folded
 from .registry import Invocation, apply, function
 from .text_calls import by_row
 
-_CALENDAR_UNITS = ("DAY", "WEEK")
+# Each unit's place among months, days and microseconds, and its size there.
+_UNITS = {
+    **{unit: (2, size) for unit, size in UNIT_MICROS.items()},
+    "YEAR": (0, 12),
+    "MONTH": (0, 1),
+    "WEEK": (1, 7),
+    "DAY": (1, 1),
+}
 _PART = r"([+-]?)\s*(\d+(?:\.\d*)?)\s+([A-Z]+?)S?(?:\s+|$)"
 
 
 @functools.lru_cache(maxsize=256)
-def _amounts(text: str) -> list[tuple[str, int]]:
-    """The units of a duration, each with its microseconds."""
+def _amounts(text: str) -> tuple[int, int, int] | None:
+    """The months, the days and the microseconds of a duration. None if the text is not one."""
     body = text.strip().upper().removeprefix("INTERVAL ").strip()
-    parts = re.findall(_PART, body)
-    if any(unit in ("MONTH", "YEAR") for *_, unit in parts):
-        message = f"A window cannot be '{text}' long, since months differ in length."
-        raise analysis_error("_LEGACY_ERROR_TEMP_3231", message)
-    if not re.fullmatch(f"(?:{_PART})+", body) or any(
-        unit not in UNIT_MICROS or ("." in amount and unit != "SECOND") for _, amount, unit in parts
-    ):
+    if not re.fullmatch(f"(?:{_PART})+", body):
+        return None
+    totals = [0, 0, 0]
+    for sign, amount, unit in re.findall(_PART, body):
+        if unit not in _UNITS or ("." in amount and unit != "SECOND"):
+            return None
+        position, size = _UNITS[unit]
+        totals[position] += int(Decimal(sign + amount) * size)
+    return totals[0], totals[1], totals[2]
+
+
+def _checked_amounts(text: str) -> tuple[int, int, int]:
+    if (amounts := _amounts(text)) is None:
         message = f"'{text}' is not a duration such as '10 minutes'."
         raise analysis_error("CANNOT_PARSE_INTERVAL", message)
-    return [(unit, int(Decimal(sign + amount) * UNIT_MICROS[unit])) for sign, amount, unit in parts]
+    return amounts
 
 
 def _micros(at: Invocation, duration: Expr) -> int:
@@ -50,17 +65,31 @@ def _micros(at: Invocation, duration: Expr) -> int:
 
 def duration_micros(text: str) -> int:
     """The length of a duration such as '10 minutes'."""
-    return sum(micros for _, micros in _amounts(text))
+    months, days, micros = _checked_amounts(text)
+    if months:
+        message = f"A window cannot be '{text}' long, since months differ in length."
+        raise analysis_error("_LEGACY_ERROR_TEMP_3231", message)
+    return days * UNIT_MICROS["DAY"] + micros
 
 
-def _gap_days(text: str) -> int:
-    """These follow the calendar, so one can have 23 hours."""
-    whole = sum(micros for unit, micros in _amounts(text) if unit in _CALENDAR_UNITS)
-    return whole // UNIT_MICROS["DAY"]
+def _gap_part(text: str, position: int) -> int | None:
+    amounts = _amounts(text)
+    return amounts[position] if amounts else None
 
 
-def _gap_micros(text: str) -> int:
-    return sum(micros for unit, micros in _amounts(text) if unit not in _CALENDAR_UNITS)
+def _gap(at: Invocation, gap: Expr) -> Expr:
+    """A calendar interval, so a day can have 23 hours. A row's text that is not one gives null."""
+    if isinstance(gap.type, CalendarIntervalType):
+        return gap
+    if not isinstance(gap.type, StringType):
+        raise unexpected(at, gap, StringType)
+    if isinstance(constant := folded(gap), Literal) and constant.value is not None:
+        _checked_amounts(constant.value)
+    parts = [
+        folded(by_row(at, _gap_part, [gap, Literal(position, INT)], kind, nullable=True))
+        for position, kind in enumerate((INT, INT, LONG))
+    ]
+    return call(at, "struct_pack(f0 := {0}, f1 := {1}, f2 := {2})", parts, CalendarIntervalType())
 
 
 @function("time_windows_")
@@ -101,10 +130,7 @@ def session_span(at: Invocation, time: Expr, gap: Expr) -> Expr:
     """The session of a row that is alone."""
     at = Invocation("session_window", at.context, at.origin)
     time = any_timestamp(at, time)
-    gap = expect(at, gap, STRING)
-    days = apply(at.context, "make_dt_interval", folded(by_row(at, _gap_days, [gap], INT)))
-    parts = (apply(at.context, "+", time, days), folded(by_row(at, _gap_micros, [gap], LONG)))
-    end = call(at, from_micros("epoch_us({0}) + {1}", time.type), parts, time.type, exact=True)
+    end = apply(at.context, "+", time, _gap(at, gap))
     kind = StructType([StructField("start", time.type), StructField("end", time.type)])
     args = (time, end)
     return call(at, "struct_pack(f0 := {0}, f1 := {1})", args, kind, nullable=False, exact=True)
