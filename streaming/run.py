@@ -199,7 +199,7 @@ class Run:
         If this one found nothing, that is the answer to some calls.
         """
         if self._trigger.interval_s:
-            delay_s = self._trigger.next_time(report.started) - time.time()
+            delay_s = self._trigger.delay_s(report.started, time.time())
             self.status = Status("Waiting for next trigger", report.has_data)
         elif answered is None:
             return

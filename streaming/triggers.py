@@ -22,9 +22,10 @@ class Trigger(NamedTuple):
     until: Until = Until.STOPPED
     interval_s: float = 0.0
 
-    def next_time(self, started: float) -> float:
-        """When the trigger after one is due: as in Spark, at a multiple of the interval."""
-        return (started // self.interval_s + 1) * self.interval_s
+    def delay_s(self, started: float, now: float) -> float:
+        """The wait for the trigger after one: as in Spark, until a multiple of the interval."""
+        due = (started // self.interval_s + 1) * self.interval_s
+        return min(due - now, self.interval_s)  # The clock may have been set back.
 
 
 def poll_delay_s(idle_s: float, look_s: float) -> float:

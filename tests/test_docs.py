@@ -18,6 +18,7 @@ EXAMPLES = [
         "docs/json.md",
         "docs/sql.md",
         "docs/streaming-sources.md",
+        "docs/streaming.md",
         "docs/udfs.md",
         "docs/ui.md",
     )

@@ -57,3 +57,12 @@ def test_dataframes_finds_each_shops_best_day(submit):
     ]
     lines = submit(example("dataframes.py"), arguments=["sales"]).stdout.splitlines()
     assert [line.replace("|", " ").split() for line in lines[3:6]] == expected
+
+
+def test_streaming_counts_gives_each_minute_once_it_is_over(submit, tmp_path):
+    (tmp_path / "visits").mkdir()
+    times = ["12:00:10", "12:00:50", "12:01:40"]
+    lines = [f'{{"page": "home", "time": "2024-01-01T{time}Z"}}\n' for time in times]
+    (tmp_path / "visits" / "a.json").write_text("".join(lines))
+    run = submit(example("streaming_counts.py"), arguments=["visits", "out"], env={"TZ": "UTC"})
+    assert run.stdout.splitlines()[3:-2] == ["|2024-01-01 12:00:00|home|    2|"]

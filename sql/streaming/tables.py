@@ -19,6 +19,7 @@ from ...catalyst.sources.providers import ReadRequest
 from ...catalyst.sources.source import no_rows, scan_of
 from ...catalyst.types import StructType
 from ...streaming.protocols import SinkRequest, StreamSink, stream_sink, stream_table
+from ...streaming.sinks.files import FileSink
 from ..dataframe import DataFrame
 from ..warehouse import inserts, writing
 from ..warehouse.lookup import Warehouse
@@ -76,7 +77,7 @@ class TableSink(StreamSink):
             inserts.save_as_table(warehouse, statement, empty)
         self._table = table = warehouse.table_or_view(parts)
         self._root = _folder(warehouse, table)
-        self._files = stream_sink(
+        files = stream_sink(
             table.format,
             request._replace(
                 schema=self._fitted(empty).schema,
@@ -85,14 +86,15 @@ class TableSink(StreamSink):
                 options=lower_keys(table.options) | dict(request.options),
             ),
         )
-        self.description = self._files.description
+        if not isinstance(files, FileSink):
+            raise unsupported(f"streams to {table!r}, whose format is {table.format}")
+        self._files, self.description = files, files.description
 
-    def add_batch(self, batch_id: int, plan: Plan, context: Context) -> int | None:
+    def add_batch(self, batch_id: int, plan: Plan, context: Context) -> None:
         store = self._warehouse.store
         writing.still_there(store.contents(), self._table)
-        count = self._files.add_batch(batch_id, self._fitted(plan), context)
+        self._files.add_batch(batch_id, self._fitted(plan), context)
         store.change(self._note_rows)
-        return count
 
     def close(self) -> None:
         self._files.close()
@@ -103,8 +105,10 @@ class TableSink(StreamSink):
 
     def _note_rows(self, contents: Contents) -> None:
         table = writing.still_there(contents, self._table)
-        files = folders.visible_files(self._root) if table.partition_by else []
-        known = dict.fromkeys(partitions.found_in(table, self._root, files))
+        written = self._files.written_folders if table.partition_by else set()
+        if written is None:  # An earlier run has written this batch.
+            written = set(partitions.found_in(table, self._root, folders.visible_files(self._root)))
+        known = dict.fromkeys(sorted(written))
         contents.put(table._replace(partitions=known | dict(table.partitions), statistics=None))
 
 

@@ -46,7 +46,7 @@ def test_a_query_takes_new_files_until_it_is_stopped(session, feed):
     assert numbers(session.table("out")) == list(range(18))
     assert (query.isActive, query.awaitTermination(0.01)) == (True, False)
     assert session.streams.active == [query] == [session.streams.get(query.id)]
-    with pytest.raises(PySparkException, match="name out .* already active"):
+    with pytest.raises(PySparkException, match=r"name out .* already active"):
         to_memory(feed.stream(session))
     query.stop()
     assert query.status == {
