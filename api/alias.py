@@ -66,6 +66,9 @@ class _AliasImporter:
     ) -> importlib.machinery.ModuleSpec | None:
         if name not in _RENAMED and name.partition(".")[0] != "pyspark":
             return None
+        if name == "pyspark.streaming":  # Our package of that name is something else.
+            message = f"minispark has no DStreams ({name}). Use spark.readStream."
+            raise NoCounterpartError(message, name=name)
         if not _exists(_real_name(name)):
             raise NoCounterpartError(f"minispark has no counterpart of {name}.", name=name)
         return importlib.machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]

@@ -127,4 +127,5 @@ def test_the_imports_of_ordinary_pyspark_scripts_work(submit):
 def test_a_module_that_minispark_lacks_is_named(submit):
     run = submit("from pyspark.mllib.linalg import Vectors")
     assert run.stderr.endswith("minispark has no counterpart of pyspark.mllib.\n")
+    assert "no DStreams" in submit("from pyspark.streaming import StreamingContext").stderr
     assert run.stderr.count("File ") == 1
