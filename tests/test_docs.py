@@ -17,6 +17,7 @@ EXAMPLES = [
         "docs/files.md",
         "docs/json.md",
         "docs/sql.md",
+        "docs/streaming-joins.md",
         "docs/streaming-sources.md",
         "docs/streaming.md",
         "docs/udfs.md",
