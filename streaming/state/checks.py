@@ -37,16 +37,17 @@ class Part:
 
     def input_watermark(self, query_ms: int) -> int:
         """The watermark of its input when the query's is `query_ms`. A join holds it back."""
-        return max(self._least_input(query_ms) or 0, 0)
+        return max(self.least_input(query_ms) or 0, 0)
 
-    def _least_input(self, query_ms: int) -> int | None:
+    def least_input(self, query_ms: int) -> int | None:
+        """The least watermark of its inputs, if any has one."""
         marks = [each._output_watermark(query_ms) for each in self.inputs]
         return min((mark for mark in marks if mark is not None), default=None)
 
     def _output_watermark(self, query_ms: int) -> int | None:
         if isinstance(self.node, plans.Watermarked) and self.inputs:
             return query_ms
-        mark = self._least_input(query_ms)
+        mark = self.least_input(query_ms)
         return self.operator.output_watermark(mark) if self.operator and mark is not None else mark
 
 
@@ -128,10 +129,7 @@ def _check_stateless(part: Part) -> None:
             raise cannot_stream("A union cannot mix streams with tables.")
         case plans.Recursion():
             raise cannot_stream("A recursive query cannot read a stream.")
-        case plans.Watermarked() if any(
-            isinstance(each.node, plans.Watermarked) and each.inputs
-            for each in part.inputs[0].walk()
-        ):
+        case plans.Watermarked() if part.least_input(0) is not None:
             raise cannot_stream("Redefining watermark is disallowed: the stream has one already.")
         case plans.Join():
             _check_join(node)

@@ -13,7 +13,7 @@ from ...catalyst.execution.layout import arrow_schema, conformed
 from ...catalyst.execution.running import BATCH_ROWS, run_statement
 from ...catalyst.execution.shuffling import encode_batches
 from ...catalyst.functions.hash_columns import hash_columns
-from ...catalyst.types import DataType
+from ...catalyst.types import ArrayType, DataType, MapType
 from .operators import Query, Step
 from .run_files import RunFiles
 from .runs import HASH, chosen, column_of, numbers
@@ -63,15 +63,12 @@ class StateTask:
 def hashed(key_types: Sequence[DataType], partitions: int, batches: Iterator[Any]) -> Iterator[Any]:
     """Batches with the hash of their keys, and what `write_batches` needs if they are exchanged.
 
-    The hash is Spark's `xxhash64`, which no release of any library changes.
+    `partitions` is 0 if they are not. The hash is Spark's `xxhash64`, which no release of any library changes.
     """
     for batch in batches:
         if not batch.num_rows:
             continue
-        keys = batch.columns[: len(key_types)]
-        hashes = (
-            hash_columns(64, tuple(key_types), *keys) if keys else column_of(np.zeros(len(batch)))
-        )
+        hashes = _hashes(key_types, batch)
         extra = [hashes]
         if partitions > 1:
             extra.append(column_of(numbers(hashes) % partitions))
@@ -79,6 +76,20 @@ def hashed(key_types: Sequence[DataType], partitions: int, batches: Iterator[Any
             extra.append(column_of(numbers(hashes) >> 32))
         columns = [*batch.columns, *extra]
         yield pa.RecordBatch.from_arrays(columns, [f"c{n}" for n in range(len(columns))])
+
+
+def _hashes(key_types: Sequence[DataType], batch: Any) -> Any:
+    keys: list[tuple[DataType, Any]] = []
+    for kind, column in zip(key_types, batch.columns, strict=False):
+        if isinstance(kind, MapType):  # Grouping has put its entries in order.
+            for inner, values in ((kind.keyType, column.keys), (kind.valueType, column.items)):
+                keys.append((ArrayType(inner), pa.ListArray.from_arrays(column.offsets, values)))
+        else:
+            keys.append((kind, column))
+    if not keys:
+        return column_of(np.zeros(len(batch)))
+    kinds, columns = zip(*keys, strict=True)
+    return hash_columns(64, kinds, *columns)
 
 
 def run_step(

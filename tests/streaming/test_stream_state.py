@@ -168,16 +168,16 @@ def test_updates_evictions_and_merges_agree_with_a_dictionary(spark, tmp_path):
     ]
     feed = Feed(spark, tmp_path, windowed)
     progress = feed.run(*files[:9])
-    model, late, watermark, batch_id = collections.Counter(), 0, 0, 0
     progress += feed.run(*files[9:])
-    for rows in [*files[:9], [], *files[9:]]:  # The first run ends with an empty batch.
+    model, late, watermark = collections.Counter(), 0, 0
+    # The first run ends with an empty batch.
+    for batch_id, rows in enumerate([*files[:9], [], *files[9:]]):
         groups = [(end, key) for key, second in rows if (end := second // 10 * 10 + 10) > late]
         model.update(groups)
         assert sorted(feed.outputs[batch_id]) == sorted((*g, model[g]) for g in set(groups))
         model = collections.Counter({g: n for g, n in model.items() if g[0] > watermark})
         assert progress[batch_id][0]["numRowsTotal"] == len(model)
         late, watermark = watermark, max([watermark, *[second - 20 for _, second in rows]])
-        batch_id += 1
     assert len(feed.state_files()) < 20
 
 
@@ -185,6 +185,35 @@ def test_keys_that_share_a_hash_stay_apart(spark, tmp_path):
     feed = Feed(spark, tmp_path, lambda rows: rows.groupBy("k", "s").count())
     feed.run([(None, 1)], [(1, None)], [(None, 1)])  # The hash skips nulls.
     assert feed.outputs == {0: [(None, 1, 1)], 1: [(1, None, 1)], 2: [(None, 1, 2)]}
+
+
+QUERIES = [
+    "SELECT count(*) FROM {}",
+    "SELECT DISTINCT k % 2 FROM {}",
+    "SELECT map(k, 'a'), array(k, null), named_struct('a', k * -0.0d), count(*) FROM {} GROUP BY ALL",
+    "SELECT null, k > 1, cast(k AS decimal(30, 2)), date(t), t - t, sum(s) FROM {} GROUP BY 1, 2, 3, 4, 5",
+    "SELECT (k - 2) * 0.0d, cast('nan' AS float), binary(''), max(t) FROM {} GROUP BY 1, 2, 3",
+    "SELECT string(i), n FROM (SELECT make_interval(0, k) AS i, make_ym_interval(k), TIME'10:00', count(*) AS n FROM {} GROUP BY ALL)",
+    "SELECT k, s, grouping_id(), round(stddev(s), 5) FROM {} GROUP BY CUBE (k, s)",
+    "SELECT k, count(*) AS n FROM {} WHERE k IN (SELECT * FROM range(3)) GROUP BY k HAVING n > 1",
+    "SELECT e, first(map(1, k)), hll_sketch_estimate(hll_sketch_agg(k)) "
+    "FROM {} LATERAL VIEW explode(array(k, s)) AS e GROUP BY e",
+    "SELECT twice(k), sum(twice(s)), percentile(s, 0.5, k) FROM {} GROUP BY 1",
+]
+
+
+@pytest.mark.parametrize("text", QUERIES)
+def test_the_complete_mode_ends_with_the_answer_for_a_table(spark, tmp_path, text):
+    def answer(rows):
+        rows.createOrReplaceTempView("events")
+        return spark.sql(text.format("events"))
+
+    spark.udf.register("twice", lambda number: 2 * number, "long")
+    feed = Feed(spark, tmp_path, answer, "complete")
+    feed.run([(1, 1), (2, 5), (1, 2)], [(3, 1), (1, 1), (2, 7)])
+    table = spark.read.schema("k long, s long").json(str(feed.folder))
+    expected = answer(table.withColumn("t", F.timestamp_seconds("s"))).collect()
+    assert sorted(map(repr, feed.last)) == sorted(repr(tuple(row)) for row in expected)
 
 
 def test_each_batch_has_random_numbers_of_its_own(spark, tmp_path):
