@@ -19,6 +19,7 @@ EXAMPLES = [
         "docs/sql.md",
         "docs/streaming-joins.md",
         "docs/streaming-sources.md",
+        "docs/streaming-state.md",
         "docs/streaming.md",
         "docs/udfs.md",
         "docs/ui.md",

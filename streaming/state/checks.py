@@ -12,6 +12,7 @@ from ...catalyst.plans import Plan
 from ...catalyst.syntax import JoinKind
 from ..operators.preparing import prepared
 from ..protocols import is_streaming
+from .key_filters import is_grouping_sets, with_key_filters
 from .operators import Operator, operator_for
 from .refusals import cannot_stream, wrong_mode
 
@@ -56,14 +57,14 @@ def parts_of_stream(plan: Plan, mode: str, context: Context) -> Part:
     aggregated = (type(node) is plans.Aggregate and is_streaming(node) for node in plan.walk())
     if mode == "complete" and not any(aggregated):
         raise wrong_mode(mode, "a query that aggregates no stream")
-    return _part(prepared(plan, mode), mode, context)
+    return _part(with_key_filters(prepared(plan, mode)), mode, context)
 
 
 def _part(node: Plan, mode: str, context: Context, *, is_partial: bool = False) -> Part:
     if not is_streaming(node):
         return Part(node)
     _check_expressions(node)
-    if _is_grouping_sets(node):
+    if is_grouping_sets(node):
         expanded = node.children[0]
         rows, sets = expanded.children
         first_phase = _part(rows, mode, context, is_partial=_is_first_phase(rows, node))
@@ -84,15 +85,6 @@ def _part(node: Plan, mode: str, context: Context, *, is_partial: bool = False) 
             "cannot be aggregated or joined again. Use the append mode, with a watermark."
         )
     return Part(node, inputs, operator)
-
-
-def _is_grouping_sets(node: Plan) -> bool:
-    return (
-        isinstance(node, plans.Aggregate)
-        and isinstance(node.child, plans.Join)
-        and isinstance(node.child.right, plans.Values)
-        and [column.name for column in node.child.right.output] == ["grouping_set"]
-    )
 
 
 def _is_first_phase(rows: Plan, final: Plan) -> bool:

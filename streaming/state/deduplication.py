@@ -102,7 +102,6 @@ class _Drop(NamedTuple):
 
         if self.time is None or self.lifetime_us is None:
             return None
-        times = micros(end_of(rows.column(self.time)))
-        if self.lifetime_us:
-            times[times == NEVER] = 0  # As in Spark, a row without a time is not remembered long.
+        # As in Spark, a key without a time is soon forgotten, unless the time is part of it.
+        times = micros(end_of(rows.column(self.time)), null=0 if self.lifetime_us else NEVER)
         return column_of(times + self.lifetime_us)

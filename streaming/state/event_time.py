@@ -121,11 +121,11 @@ def noting(node: plans.Watermarked, rows: Plan, seen: Any) -> Plan:
 
 
 def _note(seen: Any, batches: Iterator[Any], _: Evaluation) -> Iterator[Any]:
-    from .runs import numbers
+    from .store import micros
 
     for batch in batches:
         times, *passed = batch.columns
-        if len(us := numbers(end_of(times).drop_null())):
-            total = float(us.sum(dtype="float64")) / 1000
-            seen.add(Seen(len(us), total, int(us.min()) // 1000, int(us.max()) // 1000))
+        us = micros(end_of(times), null=0)  # Spark's reports count a null so too.
+        total = float(us.sum(dtype="float64")) / 1000
+        seen.add(Seen(len(us), total, int(us.min()) // 1000, int(us.max()) // 1000))
         yield batch_of([*passed, times])

@@ -13,7 +13,7 @@ from ...catalyst.execution.layout import arrow_schema
 from ...catalyst.types import DataType
 from .run_files import RunFiles
 from .runs import EXPIRY, HASH, ID, Run, column_of, living, marked, numbers
-from .versions import ALWAYS, NEVER, RunFile, TableVersion
+from .versions import NEVER, RunFile, TableVersion
 
 # Each run is kept this many times as long as the next, so there are few, and a row is seldom moved.
 _GROWTH = 2
@@ -98,9 +98,8 @@ class StateTable:
         return pa.Table.from_batches([], self._schema)
 
 
-def micros(times: Any) -> Any:
-    """A column of timestamps or of microseconds, for numpy. A null is later than any time."""
-    values = np.maximum(numbers(times), ALWAYS + 1)
-    if times.null_count:
-        values[numbers(times.is_null().cast(pa.int64())) != 0] = NEVER
-    return values
+def micros(times: Any, null: int = NEVER) -> Any:
+    """A column of timestamps or of microseconds, for numpy."""
+    if not times.null_count:
+        return numbers(times)
+    return np.where(numbers(times.is_null().cast(pa.int64())), null, numbers(times))

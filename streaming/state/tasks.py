@@ -63,7 +63,7 @@ class StateTask:
 def hashed(key_types: Sequence[DataType], partitions: int, batches: Iterator[Any]) -> Iterator[Any]:
     """Batches with the hash of their keys, and what `write_batches` needs if they are exchanged.
 
-    `partitions` is 0 if they are not. The hash is Spark's `xxhash64`, which no release of any library changes.
+    `partitions` is 0 if they are not. The hash is Spark's `xxhash64`, which no release changes.
     """
     for batch in batches:
         if not batch.num_rows:

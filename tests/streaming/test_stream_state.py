@@ -190,10 +190,13 @@ def test_keys_that_share_a_hash_stay_apart(spark, tmp_path):
 QUERIES = [
     "SELECT count(*) FROM {}",
     "SELECT DISTINCT k % 2 FROM {}",
-    "SELECT map(k, 'a'), array(k, null), named_struct('a', k * -0.0d), count(*) FROM {} GROUP BY ALL",
-    "SELECT null, k > 1, cast(k AS decimal(30, 2)), date(t), t - t, sum(s) FROM {} GROUP BY 1, 2, 3, 4, 5",
+    "SELECT map(k, 'a'), array(k, null), named_struct('a', k * -0.0d), count(*) FROM {} GROUP "
+    "BY ALL",
+    "SELECT null, k > 1, cast(k AS decimal(30, 2)), date(t), t - t, sum(s) FROM {} GROUP BY 1, "
+    "2, 3, 4, 5",
     "SELECT (k - 2) * 0.0d, cast('nan' AS float), binary(''), max(t) FROM {} GROUP BY 1, 2, 3",
-    "SELECT string(i), n FROM (SELECT make_interval(0, k) AS i, make_ym_interval(k), TIME'10:00', count(*) AS n FROM {} GROUP BY ALL)",
+    "SELECT string(i), n FROM (SELECT make_interval(0, k) AS i, make_ym_interval(k), "
+    "TIME'10:00', count(*) AS n FROM {} GROUP BY ALL)",
     "SELECT k, s, grouping_id(), round(stddev(s), 5) FROM {} GROUP BY CUBE (k, s)",
     "SELECT k, count(*) AS n FROM {} WHERE k IN (SELECT * FROM range(3)) GROUP BY k HAVING n > 1",
     "SELECT e, first(map(1, k)), hll_sketch_estimate(hll_sketch_agg(k)) "
