@@ -143,7 +143,7 @@ def test_sessions_of_a_stream_end_as_those_of_its_table(shuffled):
         return sessions.agg(F.count("*"), F.first("t"), F.max("t"), F.max("v"), F.avg("v"))
 
     shuffled.check_as_tables(build)
-    assert shuffled.state_rows() == [1]
+    assert shuffled.state_rows() == [0]  # The last rows have a negative gap.
 
 
 @pytest.mark.slow
