@@ -41,24 +41,21 @@ FAULTS = (
 
 @pytest.mark.timeout(600)
 def test_f63_a_driver_killed_at_each_step_of_a_batch_loses_and_repeats_nothing(feed, tmp_path):
-    script, steps = Path(__file__).with_name("killed_driver.py"), []
-    for step in itertools.count():
+    command = [sys.executable, Path(__file__).with_name("killed_driver.py"), tmp_path]
+    logs = [tmp_path / f"{kind}.steps" for kind in QUERIES]
+    for log in logs:
+        log.touch()
+    steps = None
+    while steps != (steps := [log.read_text() for log in logs]):
         feed.add(3)
-        command = [sys.executable, script, tmp_path, str(step)]
-        run = subprocess.run(command, capture_output=True, text=True, timeout=100)
+        run = subprocess.run(command, text=True, capture_output=True, timeout=100)
         assert run.returncode == -signal.SIGKILL, run.stderr
         for kind in QUERIES:  # Even now, no row is there twice.
             rows = written(tmp_path / kind)
             assert len(rows) == len(set(rows))
             assert set(rows) <= set(expected(kind, feed.files))
-        steps += run.stdout.splitlines()
-        if all(line.startswith("2") for line in run.stdout.splitlines()):
-            break
-    print(*steps, sep="\n")
-    for kind, part in itertools.product(
-        QUERIES, ("checkpoint/offsets", "out", "checkpoint/commits")
-    ):
-        assert any(f"/{kind}/{part}/" in line for line in steps)
+    for taken, name in itertools.product(steps, ("offsets/", "out/part", "commits/")):
+        assert name in taken
     with SparkSession.builder.master("local[1]").getOrCreate() as spark:
         for kind in QUERIES:
             finish(writer(spark, kind, feed, tmp_path / kind))
