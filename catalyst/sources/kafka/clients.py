@@ -116,7 +116,7 @@ class Cluster:
         except library.KafkaException as error:
             with contextlib.suppress(library.KafkaException):
                 client.kafka.poll(0)  # Errors of connections are told to those who poll.
-            why = "; ".join(map(self._text, [error, *client.troubles]))
+            why = "; ".join([self._text(error), *map(self._text, client.troubles)])
             raise SparkException(f"Kafka at {self._servers} failed: {why}") from None
 
     def _text(self, error: Exception | str) -> str:

@@ -96,6 +96,8 @@ class Fetcher(NamedTuple):
         """Where a read goes on after an event that is not a row."""
         topic, partition, position, end = left
         codes = library.KafkaError
+        if message.topic() not in (None, topic):  # Left from the range that the client read last.
+            return position
         if error.code() == codes._PARTITION_EOF and message.offset() >= end:
             return end
         if error.code() in (codes.UNKNOWN_TOPIC_OR_PART, codes._UNKNOWN_PARTITION):
