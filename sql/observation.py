@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import threading
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..catalyst import plans
 from ..catalyst.errors import IllegalArgumentException, analysis_error
@@ -71,6 +72,7 @@ def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> 
     if self.isStreaming:
         self._plan.keep_whole()  # Each batch's rows take its place under the metrics.
     metrics = self.agg(*exprs)
+    measure: Callable[[plans.Plan], None]
     if isinstance(observation, Observation):
         if self.isStreaming:
             raise IllegalArgumentException(
@@ -80,7 +82,8 @@ def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> 
         observation._is_used = True
         measure = functools.partial(observation._measure, metrics)
     elif self.isStreaming:
-        measure = functools.partial(_measure_batch, observation, self, metrics._plan)
+        _check_unused(observation, self._plan)
+        measure = _BatchMetrics(observation, self, metrics._plan)
     else:  # Only a listener could read them.
         return self
     plan = plans.Observed(self._plan.output, self._plan, before_run=measure)
@@ -88,17 +91,30 @@ def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> 
     return type(self)(self.sparkSession, plan)
 
 
-def _measure_batch(name: str, stream: DataFrame, metrics: plans.Plan, rows: plans.Plan) -> None:
-    """Put the metrics of a micro-batch's rows in its report, the first time that they are used."""
-    from ..streaming.progress import OBSERVED
+class _BatchMetrics(NamedTuple):
+    """Puts the metrics of a micro-batch's rows in its report, the first time that they are used."""
 
-    def over_rows(plan: plans.Plan) -> plans.Plan:
-        return rows if plan is stream._plan else plan.map_children(over_rows)
+    name: str
+    stream: DataFrame
+    metrics: plans.Plan
 
-    observed = OBSERVED.get(None)
-    if observed is not None and name not in observed:
-        batch = type(stream)(stream.sparkSession, over_rows(metrics))
-        observed[name] = batch.collect()[0].asDict(recursive=True)
+    def __call__(self, rows: plans.Plan) -> None:
+        from ..streaming.progress import OBSERVED
+
+        def over_rows(plan: plans.Plan) -> plans.Plan:
+            return rows if plan is self.stream._plan else plan.map_children(over_rows)
+
+        observed = OBSERVED.get(None)
+        if observed is not None and self.name not in observed:
+            batch = type(self.stream)(self.stream.sparkSession, over_rows(self.metrics))
+            observed[self.name] = batch.collect()[0].asDict(recursive=True)
+
+
+def _check_unused(name: str, plan: plans.Plan) -> None:
+    earlier = [part.before_run for part in plan.walk() if isinstance(part, plans.Observed)]
+    if any(isinstance(each, _BatchMetrics) and each.name == name for each in earlier):
+        message = f"This stream already has metrics named {name!r}."
+        raise analysis_error("DUPLICATED_METRICS_NAME", message)
 
 
 def _check_metric(frame: DataFrame, column: Column) -> None:

@@ -70,7 +70,11 @@ class Checkpoint:
         self._metadata_path = os.path.join(folder, "metadata")
         self.batch: Batch | None = None
         self.commit: Commit | None = None
-        self._files.make_folders(folder)
+        try:
+            self._files.make_folders(folder)
+        except OSError as error:
+            message = f"{folder} cannot be the folder of a checkpoint: {error.strerror or error}."
+            raise CheckpointError("INVALID_CHECKPOINT_LOCATION", message) from None
         self._ownership = Ownership(folder, run_id)
         try:
             self._metadata()  # A query that is refused must not stop the one that is running.

@@ -7,6 +7,7 @@ import os
 import uuid
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
 
 from ...api.files.paths import resolve_path
 from ...catalyst import types as t
@@ -156,7 +157,7 @@ class DataStreamWriter(FormatAndOptions):
         name = options.pop("queryname", None)
         location = options.pop("checkpointlocation", None)
         if location is None and (root := context.settings.get(CHECKPOINT_LOCATION)):
-            location = os.path.join(root, name or str(uuid.uuid4()))
+            location = os.path.join(root, _folder_name(name or str(uuid.uuid4())))
         if location is None and kind not in _WITHOUT_PROMISE:
             raise analysis_error(
                 "_LEGACY_ERROR_TEMP_1298",
@@ -195,6 +196,11 @@ class DataStreamWriter(FormatAndOptions):
         query = Definition(session._engine, context, plan, mode, folder, sink_of)
         prepare = functools.partial(Run, query, name, self._trigger, is_temporary=location is None)
         return session.streams._start(name, prepare)
+
+
+def _folder_name(name: str) -> str:
+    """Whatever a query is called, its checkpoint is one folder inside the root."""
+    return quote(name, safe="").replace(".", "%2E")
 
 
 def _not_empty(parameter: str, value: object) -> str:

@@ -142,6 +142,12 @@ def test_f65_on_a_store_a_newer_run_fences_the_older(session, feed, tmp_path, su
     assert written(tmp_path) == expected("stateful", 4)
 
 
+def test_a_name_cannot_take_a_checkpoint_out_of_its_root(session, feed, tmp_path):
+    session.conf.set("spark.sql.streaming.checkpointLocation", str(tmp_path / "root"))
+    finish(feed.stream(session).writeStream.format("noop").queryName("../up"))
+    assert os.listdir(tmp_path / "root") == ["%2E%2E%2Fup"]
+
+
 def test_the_memory_sink_cannot_continue_what_it_has_lost(session, feed, tmp_path):
     rows = feed.add().stream(session).writeStream.format("memory").queryName("lost")
     finish(rows.option("checkpointLocation", tmp_path / "c"))

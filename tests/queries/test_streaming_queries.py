@@ -135,6 +135,11 @@ def test_sql_reads_a_view_of_a_stream(session, feed):
         (lambda stream: stream.write, "CALL_ON_STREAMING_DATASET_UNSUPPORTED"),
         (lambda stream: stream.sparkSession.range(1).writeStream, "WRITE_STREAM_NOT_ALLOWED"),
         (lambda stream: stream.observe(Observation(), F.count("*")), "Give `observe` a name"),
+        (lambda stream: stream.observe("a", F.max("n")).observe("a", F.min("n")), "DUPLICATED"),
+        (
+            lambda stream: stream.writeStream.start("o", checkpointLocation=__file__),
+            "cannot be the",
+        ),
         (lambda stream: stream.writeStream.outputMode("all"), "STREAMING_OUTPUT_MODE.INVALID"),
         (lambda stream: stream.writeStream.trigger(), "ONLY_ALLOW_SINGLE_TRIGGER"),
         (lambda stream: stream.writeStream.trigger(once=False), "VALUE_NOT_ALLOWED"),
