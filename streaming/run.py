@@ -11,6 +11,7 @@ import uuid
 from typing import Any, NamedTuple, Protocol
 
 from ..actors.logs import job_log
+from ..api.engine.sites import THREAD_SITE, call_site
 from ..api.methods.job_control import tags_of
 from ..configs.sql_table import IDLE_EVENT_INTERVAL, RECENT_PROGRESS
 from ..errors import PySparkException, StreamingQueryException
@@ -84,7 +85,7 @@ class Run:
         self._emit(records.StreamStarted(time.time(), self.run_id, self.id, name, sources, sink))
         thread = threading.Thread(
             target=self._run,
-            args=[dict(self._context._session.properties)],
+            args=[dict(self._context._session.properties), call_site()],
             name=f"minispark-stream-{name or self.id}",
             daemon=True,
         )
@@ -141,7 +142,8 @@ class Run:
         if self._thread is threading.current_thread():
             raise PySparkException("A query cannot wait for itself, as its sink has asked it to.")
 
-    def _run(self, properties: dict[str, str]) -> None:
+    def _run(self, properties: dict[str, str], site: str) -> None:
+        THREAD_SITE.set(site)
         self._context._session.properties.update(properties)
         self._context.setJobGroup(self.run_id, self.name or self.id, interruptOnCancel=True)
         self._context.addJobTag(self.run_id)

@@ -1,8 +1,12 @@
 """The line of the user's script that a call into minispark came from."""
 
 import sys
+from contextvars import ContextVar
 
 from ...actors.failures import is_engine_frame, source_line
+
+# On a thread of the engine's own, the site of the call that started it.
+THREAD_SITE = ContextVar("thread_site", default="")
 
 
 def call_site() -> str:
@@ -11,6 +15,8 @@ def call_site() -> str:
     operation = ""
     while is_engine_frame(frame) and frame.f_back:
         operation, frame = frame.f_code.co_name, frame.f_back
+    if frame.f_globals.get("__name__") == "threading" and (site := THREAD_SITE.get()):
+        return site
     return f"{operation} at {frame.f_code.co_filename}:{frame.f_lineno}"
 
 

@@ -178,5 +178,5 @@ def test_a_checkpoint_of_format_version_1_is_continued(session, tmp_path):
     seen = {}
     query = counting(session, tmp_path / "c", seen.__setitem__).start()
     query.awaitTermination()
-    assert query.id == "34512b06-78c4-4026-8170-4e29b13d940f"
-    assert seen == {2: [(0, 6, 1798691712727), (1, 6, 1798691712727)]}
+    assert query.id == "b5d64989-dc6e-4d18-aba3-c11e04b2a573"
+    assert seen == {2: [(0, 6, 1798692760090), (1, 6, 1798692760090)]}

@@ -173,6 +173,11 @@ def test_a_failure_reaches_all_who_wait_with_its_cause(session, feed):
     assert ended.errorClassOnException == "FOREACH_BATCH_USER_FUNCTION_ERROR"
 
 
+def test_a_failed_task_points_at_the_line_that_started_the_query(session, feed):
+    with pytest.raises(StreamingQueryException, match=r"start at .*query_support.py"):
+        finish(feed.add().stream(session).writeStream.foreach(lambda row: 1 / 0))
+
+
 def test_a_listener_gets_events_in_order_though_another_fails(session, feed):
     class Broken(Events):
         def onQueryProgress(self, event):
