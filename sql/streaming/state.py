@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import PySparkRuntimeError
 from ...streaming.operators.groups import Moment, Timeout
-from ..refusals import type_error, value_error
+from ..refusals import type_error, value_error, wrong_type
 
 __all__ = ["GroupState", "GroupStateTimeout"]
 
@@ -21,7 +21,7 @@ class GroupStateTimeout:
 
 
 class GroupState:
-    """One group's state during a call. A timeout lasts until the group's next call."""
+    """One group's state during a call. Any change of it clears the group's earlier timeout."""
 
     NO_TIMESTAMP = -1
 
@@ -29,8 +29,8 @@ class GroupState:
         self, value: Sequence[Any] | None, timeout_ms: int | None, timed_out: bool, moment: Moment
     ) -> None:
         self._value = None if value is None else tuple(value)
-        self._old_timeout_ms = timeout_ms
-        self._timeout_ms: int | None = None
+        self._timeout_ms = timeout_ms
+        self._has_new_timeout = False
         self._timed_out = timed_out
         self._moment = moment
 
@@ -58,24 +58,25 @@ class GroupState:
 
     @property
     def oldTimeoutTimestamp(self) -> int:
-        """The timeout that the call before set, in ms since 1970, or -1."""
-        return self.NO_TIMESTAMP if self._old_timeout_ms is None else self._old_timeout_ms
+        """Always -1, as in Spark."""
+        return self.NO_TIMESTAMP
 
     def update(self, newValue: Sequence[Any]) -> None:
         """Set the state to a tuple with a value for each field of its schema."""
         if newValue is None:
             raise type_error("CANNOT_BE_NONE", "The state cannot be None. Use remove().")
-        self._value = tuple(map(_plain, newValue))
+        self._change(tuple(map(_plain, newValue)))
 
     def remove(self) -> None:
         """Forget the state."""
-        self._value = None
+        self._change(None)
 
     def setTimeoutDuration(self, durationMs: int) -> None:
         """Time out if the group gets no row for so long, by the clock of the batches."""
         _check_int("durationMs", durationMs)
         self._require(Timeout.PROCESSING_TIME)
         self._timeout_ms = self._moment.time_ms + _positive("durationMs", durationMs)
+        self._has_new_timeout = True
 
     def setTimeoutTimestamp(self, timestampMs: int | dt.datetime) -> None:
         """Time out when the watermark passes a moment, unless the group gets a row first."""
@@ -87,6 +88,7 @@ class GroupState:
             message = f"The timeout {timestampMs} is before the watermark, {watermark_ms}."
             raise value_error("INVALID_TIMEOUT_TIMESTAMP", message)
         self._timeout_ms = int(timestampMs)
+        self._has_new_timeout = True
 
     def getCurrentWatermarkMs(self) -> int:
         """The batch's watermark, in ms since 1970."""
@@ -101,6 +103,11 @@ class GroupState:
     def __str__(self) -> str:
         return f"GroupState({'<undefined>' if self._value is None else self._value})"
 
+    def _change(self, value: tuple[Any, ...] | None) -> None:
+        self._value = value
+        if not self._has_new_timeout:
+            self._timeout_ms = None
+
     def _require(self, timeout: Timeout) -> None:
         if self._moment.timeout is not timeout:
             raise _cannot(f"This timeout needs applyInPandasWithState to be given {timeout}.")
@@ -112,7 +119,7 @@ def _cannot(message: str) -> Exception:
 
 def _check_int(name: str, value: object) -> None:
     if not isinstance(value, numbers.Integral):
-        raise type_error("NOT_INT", f"`{name}` must be an int, not {type(value).__name__}.")
+        raise wrong_type(name, "an int", value)
 
 
 def _positive(name: str, value: int) -> int:

@@ -1,7 +1,7 @@
 """A function of each group and of its state, which is called again when the group times out."""
 
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -138,7 +138,7 @@ class GroupFunction(Operator):
         moment = Moment(node.timeout, clock.time_ms, watermark_ms)
         step = Step(self._query, node.run, count, self._time, moment)
         rows = for_batch(plans.Project(tuple(map(alias, node.args)), inputs[0]), clock)
-        output = batch.update(step, [Keyed(rows, count)], node.output)
+        output = batch.update(step.run, [Keyed(rows, count)], node.output)
         self._has_state = any(report.versions[0].rows for report in batch.reports)
         return output
 
@@ -153,13 +153,14 @@ class GroupFunction(Operator):
 
 class Step(NamedTuple):
     query: Query
-    function: plans.Runner
+    function: Callable[[Groups, Moment], Any]
     key_count: int
     # The position of the event time, if late rows are dropped.
     time: int | None
     moment: Moment
 
-    def __call__(self, task: Any) -> Iterator[Any]:
+    def run(self, task: Any) -> Iterator[Any]:
+        """What the function gives for one partition."""
         from .group_step import call_groups  # The driver needs neither Arrow nor numpy.
 
         return call_groups(self, task)

@@ -1,5 +1,6 @@
 """A join of two streams. Each side's rows wait in the state for as long as a match can come."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -63,7 +64,7 @@ class StreamJoin(Operator):
             raise cannot_stream("A join of two streams needs an equality between its sides.")
         own: list[list[Expr]] = []
         for child in node.children:
-            passing, others = split_conditions(others, lambda e, c=child: e.references <= c.ids)
+            passing, others = split_conditions(others, functools.partial(_reads_only, child))
             own.append(passing)
         if hard := next((each for each in others if each.flags), None):
             raise cannot_stream(f"`{hard.text}` cannot be a condition of {what}.")
@@ -85,8 +86,9 @@ class StreamJoin(Operator):
             # Equal keys must have equal hashes.
             kind = common_type(self.context, [key.left.type, key.right.type])
             value = coerce(self.context, value, kind or value.type)
-            is_new_column = isinstance(value, Attribute) and value not in items
-            items.append(value.attribute if is_new_column else alias(value))
+            items.append(
+                value if isinstance(value, Attribute) and value not in items else alias(value)
+            )
         status: Expr = Literal(UNMATCHED, LONG)
         if conditions:
             status = choose(all_of(conditions), status, Literal(UNFIT, LONG))
@@ -134,7 +136,8 @@ class StreamJoin(Operator):
             Keyed(for_batch(plans.Project(tuple(items), rows), batch.clock), len(self._keys))
             for items, rows in zip(self._items, inputs, strict=True)
         ]
-        step = _Step(Query.of(self._matches(batch.clock)), self._sides, self.node.kind)
+        query = Query.of(self._matches(batch.clock))
+        step = functools.partial(_join_batch, query, self._sides, self.node.kind is JoinKind.SEMI)
         columns = tuple(dict.fromkeys(self.node.output))
         return plans.Project(self.node.output, batch.update(step, keyed, columns))
 
@@ -156,12 +159,11 @@ class StreamJoin(Operator):
         return plans.Union(tuple([alias(each).attribute for each in numbers]), tuple(parts))
 
 
-class _Step(NamedTuple):
-    query: Query
-    sides: list[Side]
-    kind: JoinKind
+def _reads_only(side: Plan, condition: Expr) -> bool:
+    return condition.references <= side.ids
 
-    def __call__(self, task: Any) -> Any:
-        from .join_step import join_batch  # The driver needs neither Arrow nor numpy.
 
-        return join_batch(task, self.query, self.sides, self.kind is JoinKind.SEMI)
+def _join_batch(query: Query, sides: list[Side], is_semi: bool, task: Any) -> Any:
+    from .join_step import join_batch  # The driver needs neither Arrow nor numpy.
+
+    return join_batch(task, query, sides, is_semi)
