@@ -146,10 +146,10 @@ class Aggregation(Operator):
             return [new_column("", kind) for kind in (*self.tables[0], LONG)]
 
         sides = []
-        for position, is_new in enumerate((FALSE, TRUE)):
+        for position, flag in enumerate((FALSE, TRUE)):
             own, ordinal = columns(), new_column("ordinal", LONG, False)
             rows = given(position, [*own, ordinal])
-            sides.append(plans.Project((*rows.output, alias(is_new)), rows))
+            sides.append(plans.Project((*rows.output, alias(flag)), rows))
         *stored, hashes = columns()
         came, is_new = new_column("came", LONG), new_column("is_new", BOOLEAN)
         both = plans.Union((*stored, hashes, came, is_new), tuple(sides))

@@ -89,8 +89,8 @@ class AddSeen(AccumulatorParam[Seen]):
         return Seen()
 
     def addInPlace(self, value1: Seen, value2: Seen) -> Seen:
-        rows, total, least, most = zip(value1, value2, strict=True)
-        return Seen(sum(rows), sum(total), min(least), max(most))
+        least, most = min(value1.least, value2.least), max(value1.most, value2.most)
+        return Seen(value1.rows + value2.rows, value1.total + value2.total, least, most)
 
 
 def iso_time(time_ms: int) -> str:

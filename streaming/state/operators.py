@@ -6,7 +6,7 @@ of `Batch.update`. That runs its step on each partition of its state.
 
 import importlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ...catalyst.codegen.statements import Statement, generate
 from ...catalyst.context import Context
@@ -31,8 +31,11 @@ _MODULES = (
     ".limit",
 )
 
-# Runs in a task, and gives Arrow tables whose columns are the operator's output, by position.
-Step = Callable[["StateTask"], Iterable[Any]]
+
+class Step(Protocol):
+    """Runs in a task. It gives Arrow tables with the columns of the operator's output."""
+
+    def __call__(self, task: "StateTask", /) -> Iterable[Any]: ...
 
 
 class Clock(NamedTuple):
