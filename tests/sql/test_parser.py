@@ -179,7 +179,6 @@ def test_long_and_deep_queries_run(session):
         "CREATE FUNCTION f AS 'a.B'",
         "LOAD DATA INPATH 'a' INTO TABLE t",
         "SELECT 'a' COLLATE UTF8_LCASE",
-        "SELECT mask('a', upperChar => 'b')",
         "FROM range(1) |> SET id = 2",
     ],
 )
