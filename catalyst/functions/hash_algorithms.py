@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..types import (
+    INT,
+    LONG,
     ArrayType,
     BinaryType,
+    CalendarIntervalType,
     DataType,
     DayTimeIntervalType,
     DecimalType,
@@ -114,6 +117,9 @@ def hashed(algorithm: Algorithm, kind: DataType, value: Any, seed: int = SEED) -
     elif isinstance(kind, StructType):
         for field, part in zip(kind.fields, value.values(), strict=False):
             seed = hashed(algorithm, field.dataType, part, seed)
+    elif isinstance(kind, CalendarIntervalType):  # Microseconds, days, months.
+        for part_type, name in ((LONG, "f2"), (INT, "f1"), (INT, "f0")):
+            seed = hashed(algorithm, part_type, value[name], seed)
     else:
         seed = algorithm(_encoded(kind, value), seed)
     return seed

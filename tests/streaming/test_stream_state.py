@@ -219,6 +219,12 @@ def test_the_complete_mode_ends_with_the_answer_for_a_table(spark, tmp_path, tex
     assert sorted(map(repr, feed.last)) == sorted(repr(tuple(row)) for row in expected)
 
 
+def test_a_key_that_is_a_calendar_interval_has_sparks_hash(spark):
+    assert spark.sql("SELECT xxhash64(make_interval(0, 1, 0, 2, 3))").first() == (
+        2800306611064260299,
+    )
+
+
 def test_each_batch_has_random_numbers_of_its_own(spark, tmp_path):
     def drawn(rows):
         return rows.select(F.rand(), F.rand(1), F.expr("uuid()"), F.expr("randstr(20, 1)"))
