@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from ..api.accumulators import Accumulator
+from ..api.accumulators import Accumulator, AccumulatorParam
 from ..api.context import SparkContext
 from ..api.rdd import RDD
 from ..catalyst import plans
@@ -14,15 +14,15 @@ from ..catalyst.plans import Plan
 Counts = dict[tuple[int, int], int]
 
 
-class _Largest:
+class _Largest(AccumulatorParam[Counts]):
     """A partition that is read twice counts once."""
 
-    def zero(self, _: Counts) -> Counts:
+    def zero(self, value: Counts) -> Counts:
         return {}
 
-    def addInPlace(self, total: Counts, more: Counts) -> Counts:
-        total.update({key: max(rows, total.get(key, 0)) for key, rows in more.items()})
-        return total
+    def addInPlace(self, value1: Counts, value2: Counts) -> Counts:
+        value1.update({key: max(rows, value1.get(key, 0)) for key, rows in value2.items()})
+        return value1
 
 
 class InputRows:

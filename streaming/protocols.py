@@ -7,7 +7,7 @@ the sink, and records a commit. After a crash it runs the last recorded batch ag
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..catalyst.context import Context
 from ..catalyst.errors import analysis_error, suggestion
@@ -166,23 +166,17 @@ def in_place_of(scan: Scan, rows: Plan) -> Plan:
 def stream_table(format_name: str, request: ReadRequest) -> StreamTable:
     """The stream that a format and its options name."""
     name = format_name.lower()
-    table: StreamTable
     if registered := _registered(request.engine, name):
-        table = registered.stream_table(request)
-    else:
-        table = _module("sources", _SOURCES, name).stream_table(name, request)
-    return table
+        return cast(StreamTable, registered.stream_table(request))
+    return cast(StreamTable, _module("sources", _SOURCES, name).stream_table(name, request))
 
 
 def stream_sink(format_name: str, request: SinkRequest) -> StreamSink:
     """The sink that a format and its options name."""
     name = format_name.lower()
-    sink: StreamSink
     if registered := _registered(request.engine, name):
-        sink = registered.stream_sink(request)
-    else:
-        sink = _module("sinks", _SINKS, name).stream_sink(name, request)
-    return sink
+        return cast(StreamSink, registered.stream_sink(request))
+    return cast(StreamSink, _module("sinks", _SINKS, name).stream_sink(name, request))
 
 
 def _registered(engine: "Engine", name: str) -> Any:
