@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from ..catalyst import plans
 from ..catalyst.errors import IllegalArgumentException, analysis_error
@@ -91,7 +92,8 @@ def observe(self: DataFrame, observation: Observation | str, *exprs: Column) -> 
     return type(self)(self.sparkSession, plan)
 
 
-class _BatchMetrics(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _BatchMetrics:
     """Puts the metrics of a micro-batch's rows in its report, the first time that they are used."""
 
     name: str

@@ -141,7 +141,7 @@ class MicroBatches:
     def explain(self, mode: str) -> str | None:
         """The plan of the latest batch's output."""
         engine, plan = self._query.engine, self.last_plan
-        return plan and engine.explain(plan, self._query.context, mode)
+        return engine.explain(plan, self._query.context, mode) if plan else None
 
     def _inputs(self, batch: Batch, context: Context) -> dict[StreamTable, InputRows]:
         """The rows of the sources that have some."""
