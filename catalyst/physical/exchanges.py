@@ -1,5 +1,6 @@
 """Exchanges: a stage's output is written in buckets, measured, and read by the next stage."""
 
+import copy
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -74,6 +75,12 @@ class Exchanges:
         self.run = run
         self.adaptive = run and self.settings[sql.ADAPTIVE]
         self._known: dict[Hashable, tuple[Any, Sizes | None]] = {}
+
+    def sized_by(self, capacity: Capacity) -> "Exchanges":
+        """The same query's exchanges, with partitions of other sizes."""
+        other = copy.copy(self)
+        other.capacity = capacity
+        return other
 
     def write(
         self,

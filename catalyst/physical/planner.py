@@ -155,9 +155,10 @@ class Planner:
         )
 
     def _python(self, plan: plans.Python, child: Fragment) -> Fragment:
-        wanted = self._capacity.partitions_for(estimated_bytes(child.plan))
-        if plan.keys and child.partitions < wanted:
-            child = self._exchanges.clustered(child, plan.keys)
+        capacity, size = self._capacity.for_groups(), estimated_bytes(child.plan)
+        wanted = max(capacity.partitions_for(size), size / capacity.advisory_bytes)
+        if plan.keys and (child.partitions < wanted or not self._clusters(child, list(plan.keys))):
+            child = self._exchanges.sized_by(capacity).clustered(child, plan.keys)
         elif plan.grouped:
             child = self._together(child, list(plan.keys))
         return python_fragment(plan, child, self._exchanges)

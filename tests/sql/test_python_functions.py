@@ -223,6 +223,19 @@ def test_groups_that_span_batches_arrive_whole_and_in_order(session):
     assert sorted(rows) == [(-1, 300_000, True), *[(k, 2000, True) for k in range(50)]]
 
 
+def test_more_groups_take_more_tasks_and_not_larger_ones(session):
+    def largest_partition(rows):
+        groups = session.range(rows).groupBy(F.col("id") % 200)
+        sizes = groups.applyInArrow(lambda table: table, "id long")
+        return max(column(sizes.groupBy(F.spark_partition_id()).count().select("count")))
+
+    session.conf.set("spark.sql.adaptive.advisoryPartitionSizeInBytes", "4m")
+    try:
+        assert largest_partition(500_000) < 3 * largest_partition(50_000)
+    finally:
+        session.conf.unset("spark.sql.adaptive.advisoryPartitionSizeInBytes")
+
+
 def test_window_frames_match_those_of_a_built_in_aggregate(session):
     @F.pandas_udf("long")
     def total(values: pd.Series) -> int:
