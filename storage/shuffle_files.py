@@ -3,6 +3,7 @@
 One rename publishes both. The index is the offset of each segment and of the last one's end.
 """
 
+import functools
 import os
 import random
 import struct
@@ -22,6 +23,8 @@ INDEX_CACHE_BYTES = 20 << 20
 # The number of offsets, and their CRC-32.
 _FOOTER = struct.Struct("<II")
 _ENTRY_OVERHEAD_BYTES = 300
+# With this many indexes, and whenever they have doubled, those of removed shuffles are dropped.
+_FIRST_SWEEP = 100
 
 # The task that wrote a file, and a slice of its segments: start, stop and step.
 Wanted = tuple[int, int, int | None, int]
@@ -88,6 +91,7 @@ class ShuffleFiles:
         self._random = random.Random(0)
         self._lock = threading.Lock()
         self.cached_bytes = 0
+        self._sweep_at = _FIRST_SWEEP
 
     def read(self, folder: str, wanted: Wanted, skip: int = 0) -> Iterator[bytes]:
         """The bytes of some segments of one file, less the first `skip`."""
@@ -118,9 +122,19 @@ class ShuffleFiles:
                 self._indexes[path] = offsets
                 self._paths.append(path)
                 self.cached_bytes += _cached_size(offsets)
+            if len(self._paths) >= self._sweep_at:
+                self._forget_removed_shuffles()
             while self.cached_bytes > self._cache_bytes:
                 self._evict()
         return offsets
+
+    def _forget_removed_shuffles(self) -> None:
+        exists = functools.cache(os.path.isdir)
+        for path in self._paths:
+            if not exists(os.path.dirname(path)):
+                self.cached_bytes -= _cached_size(self._indexes.pop(path))
+        self._paths = list(self._indexes)
+        self._sweep_at = max(2 * len(self._paths), _FIRST_SWEEP)
 
     def _evict(self) -> None:
         # Each reducer visits every file in turn, so the least recently used is the next needed.

@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import shutil
 import struct
 import tempfile
 import zlib
@@ -116,6 +117,16 @@ def test_an_impossible_index_is_refused_whatever_its_checksum(tmp_path, offsets,
     (tmp_path / "0").write_bytes(bytes(10) + index + struct.pack("<II", count, zlib.crc32(index)))
     with pytest.raises(CorruptDataError, match="index"):
         list(ShuffleFiles().read(str(tmp_path), (0, 0, None, 1)))
+
+
+def test_the_index_cache_does_not_grow_with_shuffles_that_have_gone(tmp_path):
+    reader, sizes = ShuffleFiles(), []
+    for shuffle in range(600):
+        shuffle_file(folder := tmp_path / str(shuffle))
+        assert list(reader.read(str(folder), (0, 0, None, 1)))
+        shutil.rmtree(folder)
+        sizes.append(reader.cached_bytes)
+    assert max(sizes[300:]) <= max(sizes[:300])
 
 
 def test_the_index_cache_is_bounded_and_still_helps_a_scan_that_outgrows_it(tmp_path):
