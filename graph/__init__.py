@@ -1,0 +1,1 @@
+"""Graphs of DataFrames, with the API of GraphFrames."""

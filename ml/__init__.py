@@ -1,0 +1,1 @@
+"""Machine learning on DataFrames, with the API of `pyspark.ml`."""
