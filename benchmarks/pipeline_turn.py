@@ -1,4 +1,4 @@
-"""Times one workload of pipelines/, on whichever engine provides `pyspark`.
+"""Times one workload of pipelines/ or ml/, on whichever engine provides `pyspark`.
 
 Usage: pipeline_turn.py WORKLOAD.py FOLDER
 """

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
@@ -37,9 +38,9 @@ def total_pss(driver: psutil.Process) -> int:
     return total
 
 
-def turn(engine: str, name: str, folder: str, *, watch_memory: bool = False) -> Turn:
+def turn(engine: str, workload: Path, folder: str, *, watch_memory: bool = False) -> Turn:
     memory = ["--driver-memory", "8g"] if engine == "PySpark" else []
-    command = [*ENGINES[engine], *memory, HERE / "pipeline_turn.py", WORKLOADS[name], folder]
+    command = [*ENGINES[engine], *memory, HERE / "pipeline_turn.py", workload, folder]
     peak = 0
     with tempfile.TemporaryFile("w+") as output:
         driver = psutil.Popen(command, env=ENVIRONMENT, stdout=output, stderr=subprocess.STDOUT)
@@ -50,20 +51,21 @@ def turn(engine: str, name: str, folder: str, *, watch_memory: bool = False) -> 
         output.seek(0)
         text = output.read()
     if failed:
-        sys.exit(f"{name} failed on {engine}:\n{text[-3000:]}")
+        sys.exit(f"{workload.stem} failed on {engine}:\n{text[-3000:]}")
     return Turn(*json.loads(text.rpartition("RESULT ")[2].splitlines()[0]), peak / 1e6)
 
 
 def compare(name: str, repeats: int) -> list[str]:
     """One row of the table."""
-    prepare = runpy.run_path(str(WORKLOADS[name]))["prepare"]
+    path = WORKLOADS[name]
+    prepare = runpy.run_path(str(path))["prepare"]
     with tempfile.TemporaryDirectory() as folder:
         prepare(folder, 0.1)
-        small = turn("minispark", name, folder, watch_memory=True)
+        small = turn("minispark", path, folder, watch_memory=True)
     with tempfile.TemporaryDirectory() as folder:
         prepare(folder, 1)
-        large = turn("minispark", name, folder, watch_memory=True)
-        turns = {engine: [turn(engine, name, folder) for _ in range(repeats)] for engine in ENGINES}
+        large = turn("minispark", path, folder, watch_memory=True)
+        turns = {engine: [turn(engine, path, folder) for _ in range(repeats)] for engine in ENGINES}
     for engine, own in turns.items():
         if wrong := [each.answer for each in own if each.answer != large.answer]:
             sys.exit(f"{engine} answers {name} with {wrong[0]}, not {large.answer}")
