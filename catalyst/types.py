@@ -1,7 +1,7 @@
 """Spark's data types. They are the public classes of `minispark.sql.types` too."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, overload
 
 from ..errors import PySparkTypeError, PySparkValueError
@@ -406,6 +406,64 @@ class StructType(DataType):
         return cls([StructField.fromJson(field) for field in json["fields"]])
 
 
+class UserDefinedType(DataType):
+    """A Python class as the type of a column. Its objects name an instance as their `__UDT__`.
+
+    The engine holds the values as `sqlType`, and to a query they have no parts.
+    """
+
+    @classmethod
+    def typeName(cls) -> str:
+        return cls.__name__.lower()
+
+    @classmethod
+    def sqlType(cls) -> DataType:
+        """The type in which values are stored."""
+        raise NotImplementedError(f"{cls.__name__} must define sqlType().")
+
+    @classmethod
+    def module(cls) -> str:
+        """The module by which stored schemas name this class."""
+        return cls.__module__
+
+    @classmethod
+    def scalaUDT(cls) -> str:
+        """The class of the JVM that Spark reads the values with, if there is one."""
+        return ""
+
+    def serialize(self, obj: Any) -> Any:
+        """An object as a value of `sqlType`."""
+        raise NotImplementedError(f"{type(self).__name__} must define serialize().")
+
+    def deserialize(self, datum: Any) -> Any:
+        """The inverse of `serialize`."""
+        raise NotImplementedError(f"{type(self).__name__} must define deserialize().")
+
+    def simpleString(self) -> str:
+        return "udt"
+
+    def jsonValue(self) -> Any:
+        name, stored = f"{self.module()}.{type(self).__name__}", self.sqlType().jsonValue()
+        if self.scalaUDT():
+            return {"type": "udt", "class": self.scalaUDT(), "pyClass": name, "sqlType": stored}
+        # Spark wants the key, and unpickles its value only if it cannot import the class.
+        return {"type": "udt", "pyClass": name, "serializedClass": "", "sqlType": stored}
+
+    @classmethod
+    def fromJson(cls, json: dict[str, Any]) -> "UserDefinedType":
+        """The inverse of `jsonValue`. A schema is data: it makes nothing be imported or run."""
+        from . import linalg_types  # noqa: F401
+
+        known = UserDefinedType.__subclasses__()
+        for each in known:
+            known += each.__subclasses__()
+        for each in reversed(known):
+            if f"{each.module()}.{each.__name__}" == json.get("pyClass"):
+                return each()
+        name = json.get("pyClass") or json.get("class")
+        raise PySparkValueError(f"The user-defined type {name} is not known. Import its class.")
+
+
 def _checked(data_type: DataType) -> DataType:
     if not isinstance(data_type, DataType):
         raise PySparkTypeError(f"{data_type!r} is not a data type, such as StringType().")
@@ -453,7 +511,12 @@ def from_json_value(value: Any) -> DataType:
         from .parser.type_strings import parse_type
 
         return _BY_JSON_NAME.get(value) or parse_type(value, lengths=True)
-    nested: dict[str, Any] = {"array": ArrayType, "map": MapType, "struct": StructType}
+    nested: dict[str, Any] = {
+        "array": ArrayType,
+        "map": MapType,
+        "struct": StructType,
+        "udt": UserDefinedType,
+    }
     if value["type"] not in nested:
         raise PySparkValueError(f"The type {value['type']!r} is not supported.")
     return nested[value["type"]].fromJson(value)  # type: ignore[no-any-return]
@@ -477,23 +540,31 @@ def contains(data_type: DataType, kind: type | tuple[type, ...]) -> bool:
     )
 
 
-def without_lengths(data_type: DataType) -> DataType:
-    """The same type, with a string for each CHAR and VARCHAR."""
+def _with_inner(change: Callable[[DataType], DataType], data_type: DataType) -> DataType:
     match data_type:
         case ArrayType(elementType=element):
-            return ArrayType(without_lengths(element), data_type.containsNull)
+            return ArrayType(change(element), data_type.containsNull)
         case MapType(keyType=key, valueType=value):
-            return MapType(
-                without_lengths(key), without_lengths(value), data_type.valueContainsNull
-            )
+            return MapType(change(key), change(value), data_type.valueContainsNull)
         case StructType():
             return StructType(
-                [
-                    StructField(f.name, without_lengths(f.dataType), f.nullable, f.metadata)
-                    for f in data_type
-                ]
+                [StructField(f.name, change(f.dataType), f.nullable, f.metadata) for f in data_type]
             )
-    return STRING if isinstance(data_type, SizedStringType) else data_type
+    return data_type
+
+
+def without_lengths(data_type: DataType) -> DataType:
+    """The same type, with a string for each CHAR and VARCHAR."""
+    if isinstance(data_type, SizedStringType):
+        return STRING
+    return _with_inner(without_lengths, data_type)
+
+
+def as_stored(data_type: DataType) -> DataType:
+    """The same type, with each user-defined type as the one in which its values are held."""
+    if isinstance(data_type, UserDefinedType):
+        return as_stored(data_type.sqlType())
+    return _with_inner(as_stored, data_type)
 
 
 def as_nullable(data_type: DataType) -> DataType:

@@ -16,6 +16,7 @@ _CONVERTED = (
     t.TimestampNTZType,
     t.DayTimeIntervalType,
     t.TimeType,
+    t.UserDefinedType,
 )
 
 
@@ -39,6 +40,8 @@ def toInternal(self: t.DataType, obj: Any) -> Any:
             return (dt.datetime.combine(_EPOCH, obj) - _EPOCH) // _MICROSECOND * 1000
         case t.DayTimeIntervalType():
             return obj // _MICROSECOND
+        case t.UserDefinedType():
+            return toInternal(self.sqlType(), self.serialize(obj))
         case t.StructType():
             values = [obj.get(name) for name in self.names] if isinstance(obj, dict) else obj
             return tuple(map(toInternal, self, values))
@@ -60,6 +63,8 @@ def fromInternal(self: t.DataType, obj: Any) -> Any:
             return (_EPOCH + obj // 1000 * _MICROSECOND).time()
         case t.DayTimeIntervalType():
             return obj * _MICROSECOND
+        case t.UserDefinedType():
+            return self.deserialize(fromInternal(self.sqlType(), obj))
         case t.StructType():
             return Row(*self.names)(*map(fromInternal, self, obj))
     return _inside(fromInternal, self, obj)

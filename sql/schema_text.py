@@ -14,6 +14,7 @@ from ..catalyst.types import (
     StructField,
     StructType,
     TimeType,
+    UserDefinedType,
 )
 from .terms import quoted
 
@@ -36,6 +37,8 @@ def _branches(kind: DataType, prefix: str, depth: int) -> Iterator[str]:
     for name, inner, flag in parts if depth else ():
         has_parameters = isinstance(inner, DecimalType | TimeType | AnsiIntervalType)
         label = inner.simpleString() if has_parameters else inner.typeName()
+        if isinstance(inner, UserDefinedType):
+            label = inner.simpleString() if inner.scalaUDT() else "pythonuserdefined"
         yield f"{prefix}-- {escaped(name)}: {label}{flag}\n"
         yield from _branches(inner, prefix + "    |", depth - 1)
 
@@ -67,6 +70,8 @@ def ddl(kind: DataType, after_strings: str = "") -> str:
             return f"ARRAY<{ddl(kind.elementType, after_strings)}>"
         case MapType():
             return f"MAP<{ddl(kind.keyType, after_strings)}, {ddl(kind.valueType, after_strings)}>"
+        case UserDefinedType():
+            return ddl(kind.sqlType(), after_strings)
         case StringType() | SizedStringType():
             return kind.simpleString().upper() + after_strings
     return kind.simpleString().upper()

@@ -23,6 +23,7 @@ from ..types import (
     TimestampNTZType,
     TimestampType,
     TimeType,
+    UserDefinedType,
     VariantType,
     YearMonthIntervalType,
 )
@@ -62,6 +63,8 @@ def duck_type(data_type: DataType) -> str:
     if isinstance(data_type, StructType):
         fields = [f"f{n} {duck_type(field.dataType)}" for n, field in enumerate(data_type.fields)]
         return f"STRUCT({', '.join(fields) or 'f0 INTEGER'})"
+    if isinstance(data_type, UserDefinedType):
+        return duck_type(data_type.sqlType())
     return _PLAIN[type(data_type)]
 
 

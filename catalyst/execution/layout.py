@@ -43,6 +43,8 @@ def arrow_type(data_type: t.DataType) -> Any:
             return pa.map_(*inner)
         case t.StructType():
             return pa.struct([(f"f{n}", each) for n, each in enumerate(inner or [pa.int32()])])
+        case t.UserDefinedType():
+            return arrow_type(data_type.sqlType())
     return _PLAIN[type(data_type)]
 
 

@@ -1,6 +1,7 @@
 """Templates that print values as Spark does."""
 
 from ..context import Context
+from ..linalg_types import SPARSE, VectorUDT
 from ..types import (
     AnsiIntervalType,
     ArrayType,
@@ -15,6 +16,7 @@ from ..types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    UserDefinedType,
     VariantType,
     YearMonthIntervalType,
 )
@@ -54,6 +56,10 @@ class Printer:
                 return _calendar_interval(sql)
             case AnsiIntervalType():
                 return _interval(sql, kind)
+            case VectorUDT():
+                return _vector(sql)
+            case UserDefinedType():
+                return self.text(sql, kind.sqlType(), depth)
             case ArrayType() | MapType() | StructType():
                 return f"CASE WHEN {sql} IS NOT NULL THEN {self._nested(sql, kind, depth)} END"
         return f"CAST({sql} AS VARCHAR)"
@@ -83,6 +89,18 @@ class Printer:
             ]
             inside = ", ', ', ".join(fields) or "''"
         return f"concat('{{{{', {inside}, '}}}}')"
+
+
+def _vector(sql: str) -> str:
+    kind, size, indices, values = (f"struct_extract({sql}, 'f{n}')" for n in range(4))
+    numbers = f"list_transform({values}, lambda value_: {_floating('value_', False)})"
+    listed = f"'[' || array_to_string({numbers}, ',') || ']'"
+    is_sparse = f"{kind} = {SPARSE}"
+    before = f"'(' || {size} || ',[' || array_to_string({indices}, ',') || '],'"
+    return (
+        f"(CASE WHEN {is_sparse} THEN {before} ELSE '' END || {listed} || "
+        f"CASE WHEN {is_sparse} THEN ')' ELSE '' END)"
+    )
 
 
 def _utf8(sql: str) -> str:

@@ -67,6 +67,8 @@ def _public_type(kind: DataType, zone: str | None = "UTC") -> pa.DataType:
         case MapType():
             value = field("value", kind.valueType, kind.valueContainsNull)
             return pa.map_(field("key", kind.keyType, False), value)
+        case types.UserDefinedType():
+            return _public_type(kind.sqlType(), zone)
         case types.DecimalType():
             return pa.decimal128(kind.precision, kind.scale)
         case types.TimestampType():
@@ -119,6 +121,8 @@ def _rebuilt(
     """An array as another Arrow type of the same shape. `convert` makes its atomic parts."""
     import pyarrow as pa
 
+    if isinstance(kind, types.UserDefinedType):
+        kind = types.as_stored(kind)
     if array.null_count == len(array) and not target.num_fields:
         return pa.nulls(len(array), target)
     if pa.types.is_dictionary(array.type):

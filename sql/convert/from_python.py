@@ -143,6 +143,8 @@ def _acceptable(
 
 def column_of(values: list[Any], kind: DataType, name: str, misfit: Misfit) -> pa.Array:
     """Some values as an array. `name` is for errors."""
+    if isinstance(kind, types.UserDefinedType):
+        return column_of(serialized(values, kind, name), kind.sqlType(), name, Misfit.COERCE)
     classes = set(map(type, values))
     given, values = values, _acceptable(values, classes, kind, name, misfit)
     present = b"\1"
@@ -165,6 +167,15 @@ def column_of(values: list[Any], kind: DataType, name: str, misfit: Misfit) -> p
     return pa.Array.from_buffers(
         arrow_type(kind), len(values), [validity, *map(pa.py_buffer, buffers)], children=children
     )
+
+
+def serialized(values: list[Any], kind: types.UserDefinedType, name: str) -> list[Any]:
+    """Objects of a user-defined type as values of the type that stores them."""
+    for value in values:
+        if value is not None and getattr(value, "__UDT__", None) != kind:
+            message = f"`{name}` is a {kind!r}, and cannot take {reprlib.repr(value)}."
+            raise value_error("FIELD_TYPE_MISMATCH_WITH_NAME", message)
+    return [None if value is None else kind.serialize(value) for value in values]
 
 
 def _elements(

@@ -85,6 +85,14 @@ def _type_of(values: list[Any], path: str) -> DataType:
     if all(kind in ATOMIC for kind in classes):
         return _common([ATOMIC[kind] for kind in classes], path)
     present = [value for value in values if value is not None]
+    if any(
+        hasattr(each, "__UDT__")
+        for each in dict(zip(map(type, present), present, strict=True)).values()
+    ):
+        kinds = {getattr(each, "__UDT__", None) for each in present}
+        if len(kinds) > 1:
+            raise _clash(path, [kind.__name__ for kind in classes])
+        return present[0].__UDT__  # type: ignore[no-any-return]
     if all(issubclass(kind, dict) for kind in classes):
         keys = list(itertools.chain.from_iterable(present))
         items = [item for value in present for item in value.values()]

@@ -21,6 +21,7 @@ from ...catalyst.types import (
     StructType,
     TimestampNTZType,
     TimestampType,
+    UserDefinedType,
     VariantType,
     YearMonthIntervalType,
 )
@@ -91,6 +92,9 @@ def values_of(array: pa.Array, kind: DataType) -> list[Any]:
             return list(map(dates.get, days))
         case DecimalType() if kind.scale > 6:
             return [value and _as_spark_sends(value) for value in array.to_pylist()]
+        case UserDefinedType():
+            stored = values_of(array, kind.sqlType())
+            return [None if each is None else kind.deserialize(each) for each in stored]
         case StructType():
             columns = [
                 values_of(child, field.dataType)
