@@ -7,6 +7,7 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from .accumulators import Accumulator, AccumulatorParam
+    from .api.decorators import keyword_only, since
     from .broadcast import Broadcast
     from .conf import SparkConf
     from .context import SparkContext
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Names are imported when first used, so that daemons and slots load only what they need.
 _NAMES_IN = {
     "accumulators": ("Accumulator", "AccumulatorParam"),
+    "api.decorators": ("keyword_only", "since"),
     "broadcast": ("Broadcast",),
     "conf": ("SparkConf",),
     "context": ("SparkContext",),
@@ -62,6 +64,8 @@ __all__ = [
     "TaskContext",
     "__version__",
     "inheritable_thread_target",
+    "keyword_only",
+    "since",
 ]
 
 if not TYPE_CHECKING:
