@@ -2,18 +2,23 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 from ..errors import CorruptDataError
 from ..rpc.channel import Channel
 from ..rpc.places import BlockId
 from ..scheduler.outcomes import BlockUnreadable
-from ..storage.chunks import decode_chunks, read_range
+from ..storage.batches import BatchWriter, read_batches
+from ..storage.block_store import block_path
+from ..storage.chunks import read_range
+from ..storage.mapped import read_mapped, write_mapped
 from .block_reader import open_block
 from .task_env import TaskEnv
 from .task_messages import BlockFacts, BlockGone, BlockKept, CopyBlock, Peer, StoreBlock
 
-Payloads = Iterator[tuple[int, bytes | memoryview]]
+T = TypeVar("T")
+Batches = Iterator[Any]
 
 
 class BlockClient:
@@ -33,7 +38,7 @@ class BlockClient:
         """Whether the driver knew of a holder when it launched the task."""
         return block in self._holders
 
-    def read(self, block: BlockId) -> Payloads | None:
+    def read(self, block: BlockId) -> Batches | None:
         """The checked contents of a block, or None if it has to be computed."""
         if (pieces := open_block(self._env.executor, block)) is not None:
             return self._checked(pieces, block, self._executor_id)
@@ -43,7 +48,15 @@ class BlockClient:
             self._env.executor.send(BlockGone(block, peer.executor))
         return None
 
-    def store(self, facts: BlockFacts, path: str, copies: int) -> tuple[bool, Payloads]:
+    def write(self, records: Iterable[Any]) -> tuple[str, int]:
+        """Put records in a file that `store` can take. Returns its path and its fingerprint."""
+        path, file = self._env.workspace.create()
+        with file:
+            writer = BatchWriter(file.write)
+            writer.add_records(records)
+        return path, writer.fingerprint
+
+    def store(self, facts: BlockFacts, path: str, copies: int) -> tuple[bool, Batches]:
         """Offer a finished file as a block. Returns whether it was kept, and the block's contents.
 
         The task goes on from the stored bytes, so that it sees just what later readers will.
@@ -56,7 +69,7 @@ class BlockClient:
             self._replicate(facts, copies - 1)
         elif kept is not None and (first_version := self.read(facts.block)):
             return True, first_version
-        return kept is not None, _read_once(path)
+        return kept is not None, self._read_once(path)
 
     def _open_remote(self, peer: Peer, block: BlockId) -> Iterator[bytes] | None:
         pool = self._env.files.pool
@@ -78,10 +91,16 @@ class BlockClient:
 
         return pieces and read_then_give_back(pieces, channel)
 
-    def _checked(self, pieces: Iterator[bytes], block: BlockId, holder: str) -> Payloads:
+    def _checked(self, pieces: Iterator[bytes], block: BlockId, holder: str) -> Batches:
+        pieces = self._reporting(map(self._env.counts.input_piece, pieces), block, holder, OSError)
+        return self._reporting(self._decoded(pieces), block, holder)
+
+    def _reporting(
+        self, items: Iterator[T], block: BlockId, holder: str, *others: type[Exception]
+    ) -> Iterator[T]:
         try:
-            yield from decode_chunks(map(self._env.counts.input_piece, pieces))
-        except (OSError, CorruptDataError):
+            yield from items
+        except (CorruptDataError, *others):
             self._env.give_up(BlockUnreadable(block, holder))
 
     def _replicate(self, facts: BlockFacts, copies: int) -> None:
@@ -100,8 +119,37 @@ class BlockClient:
             if not copies:
                 return
 
+    def _decoded(self, pieces: Iterator[bytes]) -> Batches:
+        return read_batches(pieces)
 
-def _read_once(path: str) -> Payloads:
-    with open(path, "rb", buffering=0) as file:
-        os.unlink(path)
-        yield from decode_chunks(read_range(file.fileno(), 0, os.fstat(file.fileno()).st_size))
+    def _read_once(self, path: str) -> Batches:
+        with open(path, "rb", buffering=0) as file:
+            os.unlink(path)
+            yield from read_batches(read_range(file.fileno(), 0, os.fstat(file.fileno()).st_size))
+
+
+class MappedBlockClient(BlockClient):
+    """For blocks on disk whose arrays a task maps into memory, and does not copy."""
+
+    def read(self, block: BlockId) -> Batches | None:
+        path = block_path(self._env.spec.folder, block)
+        try:
+            return self._reporting(read_mapped(path), block, self._executor_id)
+        except OSError:
+            return super().read(block)
+        except CorruptDataError:
+            self._env.give_up(BlockUnreadable(block, self._executor_id))
+
+    def write(self, records: Iterable[Any]) -> tuple[str, int]:
+        path, file = self._env.workspace.create()
+        with file, self._env.workspace.create()[1] as spare:
+            return path, write_mapped(records, file, spare)
+
+    def _decoded(self, pieces: Iterator[bytes]) -> Batches:
+        path, file = self._env.workspace.create()
+        with file:
+            file.writelines(pieces)
+        yield from read_mapped(path)
+
+    def _read_once(self, path: str) -> Batches:
+        yield from read_mapped(path)

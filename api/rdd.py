@@ -309,6 +309,7 @@ class RDD(Generic[T_co]):
     countApproxDistinct = numeric.countApproxDistinct
 
     persist = persistence.persist
+    persist_mapped = persistence.persist_mapped
     cache = persistence.cache
     unpersist = persistence.unpersist
     getStorageLevel = persistence.getStorageLevel

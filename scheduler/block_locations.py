@@ -48,6 +48,11 @@ class BlockLocations:
         state = self._caches.get(cache.id) if cache else None
         return state is not None and len(state.holders) == dataset.partition_count
 
+    def held_count(self, dataset: Dataset) -> int:
+        """How many partitions some executor has."""
+        state = self._caches.get(dataset.cache.id) if dataset.cache else None
+        return len(state.holders) if state else 0
+
     def held_by(self, executor: str) -> Mapping[BlockId, int]:
         """An executor's blocks, in memory and on disk, with their sizes."""
         return self._held.get(executor, {})

@@ -39,6 +39,14 @@ def plan_of(data: Any, schema: Given, ratio: float | None, verify: bool, zone: s
     return _of_rows(data if isinstance(data, list) else list(data), schema, verify)
 
 
+def plan_of_batches(rdd: RDD[Any], given: StructType | str, zone: str) -> Plan:
+    """The plan of an RDD of Arrow batches or tables."""
+    schema = _as_struct(parse_schema_or_type(given) if isinstance(given, str) else given)
+    return rdd_plan(
+        rdd.mapPartitions(functools.partial(arrow.engine_batches, schema, zone)), schema
+    )
+
+
 def _is(data: object, module: str, name: str) -> bool:
     """Nothing can be of a class whose module has not been imported."""
     return isinstance(data, getattr(sys.modules.get(module), name, ()))

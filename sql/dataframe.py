@@ -288,6 +288,7 @@ class DataFrame:
 
     mapInPandas = mapping.mapInPandas
     mapInArrow = mapping.mapInArrow
+    to_arrow_rdd = mapping.to_arrow_rdd
     asTable = mapping.asTable
 
     observe = observe

@@ -25,7 +25,7 @@ from ..errors import PySparkRuntimeError
 from . import tags
 from .column import value_term
 from .conf import RuntimeConfig, check_setting, is_fixed_at_start, setting_text
-from .creation import plan_of
+from .creation import plan_of, plan_of_batches
 from .dataframe import DataFrame
 from .formatting import QueryFormatter
 from .readwriter import DataFrameReader
@@ -299,6 +299,10 @@ class SparkSession:
         if isinstance(data, DataFrame):
             raise type_error("INVALID_TYPE", "`data` is a DataFrame already.")
         return DataFrame(self, plan_of(data, schema, samplingRatio, verifySchema, self.conf._zone))
+
+    def from_arrow_rdd(self, rdd: RDD[Any], schema: StructType | str) -> DataFrame:
+        """A DataFrame of an RDD of Arrow batches or tables, whose columns go by position."""
+        return DataFrame(self, plan_of_batches(rdd, schema, self.conf._zone))
 
     def emptyDataFrame(self, schema: StructType | str) -> DataFrame:
         """A DataFrame with some columns and no row."""

@@ -20,6 +20,8 @@ from cloudpickle import cloudpickle as internals
 from . import chunks
 from .sizes import batched
 
+TakeBuffer = Callable[[pickle.PickleBuffer], None]
+
 _PROTOCOL = 5
 _slot_follows_definitions = False
 
@@ -37,10 +39,12 @@ def known_class(class_id: str) -> type:
 
 
 class _DataPickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: io.BytesIO, dispatch_table: dict[type, Any]) -> None:
+    def __init__(
+        self, file: io.BytesIO, dispatch_table: dict[type, Any], take_buffer: TakeBuffer | None
+    ) -> None:
         # cloudpickle's own table is a ChainMap, which costs a microsecond for each object.
         self.dispatch_table = dispatch_table
-        super().__init__(file, _PROTOCOL)
+        super().__init__(file, _PROTOCOL, take_buffer)
         self.classes: dict[str, type] = {}
 
     def reducer_override(self, obj: object) -> Any:
@@ -58,10 +62,16 @@ class _DataPickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 class BatchWriter:
-    """Encodes batches, each readable without the others."""
+    """Encodes batches, each readable without the others.
 
-    def __init__(self, write: Callable[[bytes], object]) -> None:
+    With `take_buffer`, the bytes of arrays go there, and not into the pickles.
+    """
+
+    def __init__(
+        self, write: Callable[[bytes], object], take_buffer: TakeBuffer | None = None
+    ) -> None:
         self._write = write
+        self._take_buffer = take_buffer
         self._dispatch_table = {**copyreg.dispatch_table, **cloudpickle.Pickler._dispatch_table}
         self._definitions: dict[str, bytes] = {}
         self.compress = True
@@ -72,7 +82,7 @@ class BatchWriter:
     def add(self, batch: object) -> None:
         """Write one batch."""
         buffer = io.BytesIO()
-        pickler = _DataPickler(buffer, self._dispatch_table)
+        pickler = _DataPickler(buffer, self._dispatch_table, self._take_buffer)
         pickler.dump(batch)
         if pickler.classes:
             for class_id in pickler.classes.keys() - self._definitions.keys():
@@ -98,12 +108,14 @@ class BatchWriter:
                 self.fingerprint = zlib.crc32(checksum.to_bytes(4), self.fingerprint)
 
 
-def load_batches(payloads: Iterable[tuple[int, bytes | memoryview]]) -> Iterator[Any]:
+def load_batches(
+    payloads: Iterable[tuple[int, bytes | memoryview]], buffers: Iterator[memoryview] | None = None
+) -> Iterator[Any]:
     """Unpickle the batches among checked payloads."""
     classes: dict[str, type] = {}  # Keeps them alive: cloudpickle's registry is weak.
     for kind, payload in payloads:
         if kind == chunks.BATCH:
-            yield pickle.loads(payload)
+            yield pickle.loads(payload, buffers=buffers)
         elif kind == chunks.CLASSES:
             for class_id, definition in pickle.loads(payload).items():
                 if class_id not in classes:

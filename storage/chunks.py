@@ -42,7 +42,7 @@ def encode_chunks(kind: int, payload: bytes, compress: bool = True) -> Iterator[
         yield _HEADER.pack(flags, len(body), len(raw), checksum) + body, checksum
 
 
-def decode_chunks(pieces: Iterable[bytes]) -> Iterator[tuple[int, bytes | memoryview]]:
+def decode_chunks(pieces: Iterable[bytes | memoryview]) -> Iterator[tuple[int, bytes | memoryview]]:
     """The kind and the bytes of each payload in a stream that may be cut anywhere."""
     parts: list[bytes | memoryview] = []
     for flags, raw_length, body in _checked(pieces):
@@ -88,7 +88,7 @@ def _decompressed(body: memoryview, raw_length: int) -> bytes:
     return raw
 
 
-def _checked(pieces: Iterable[bytes]) -> Iterator[tuple[int, int, memoryview]]:
+def _checked(pieces: Iterable[bytes | memoryview]) -> Iterator[tuple[int, int, memoryview]]:
     waiting: list[bytes | memoryview] = []
     have, need = 0, _HEADER.size
     for piece in pieces:

@@ -38,8 +38,9 @@ class Recipe:
 class Cache:
     """One call of `persist`. Its blocks go when it does."""
 
-    def __init__(self, cache_id: int, level: StorageLevel) -> None:
+    def __init__(self, cache_id: int, level: StorageLevel, mapped: bool) -> None:
         self.id = cache_id
+        self.mapped = mapped
         self.level = level
 
 

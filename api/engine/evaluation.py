@@ -1,15 +1,15 @@
 """Computes one partition of a stage: through the caches, and at a bounded stack depth."""
 
+import os
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ...actors.block_client import BlockClient, Payloads
+from ...actors.block_client import Batches, BlockClient, MappedBlockClient
 from ...actors.failures import blame
 from ...actors.task_env import TaskEnv
 from ...actors.task_messages import BlockFacts
 from ...rpc.places import BlockId
-from ...storage.batches import BatchWriter, load_batches
 from ...storage.spill import Spool, spooled
 from .. import accumulators, task_context
 from .datasets import Cache, Recipe
@@ -90,9 +90,10 @@ class Evaluation:
         block = self._block(node, partition)
         if block is None:
             return self._compute(node, partition)
-        if payloads := self._blocks.read(block):
-            return chain.from_iterable(map(self.env.counts.input_batch, load_batches(payloads)))
-        return chain.from_iterable(load_batches(self._compute_block(node, block)))
+        blocks = MappedBlockClient(self.env) if node.cache and node.cache.mapped else self._blocks
+        if batches := blocks.read(block):
+            return chain.from_iterable(map(self.env.counts.input_batch, batches))
+        return chain.from_iterable(self._compute_block(node, block, blocks))
 
     def _compute(self, node: Node, partition: int) -> Iterator[Any]:
         def inputs(parent: int, index: int) -> Iterator[Any]:
@@ -104,24 +105,21 @@ class Evaluation:
             blame(error, node.site)
             raise
 
-    def _compute_block(self, node: Node, block: BlockId) -> Payloads:
+    def _compute_block(self, node: Node, block: BlockId, blocks: BlockClient) -> Batches:
         """A partition is stored whole before any of it is used, however little the task wants."""
         assert node.cache is not None
-        path, file = self.workspace.create()
-        writer = BatchWriter(file.write)
         accumulators.open_scope()
         complete = False
         try:
-            writer.add_records(self._compute(node, block[2]))
+            path, fingerprint = blocks.write(self._compute(node, block[2]))
             complete = True
         finally:
             updates = accumulators.close_scope(keep=complete)
-        file.close()
         level = node.cache.level
         facts = BlockFacts(
-            block, writer.size, writer.fingerprint, level.useMemory, level.useDisk, updates
+            block, os.path.getsize(path), fingerprint, level.useMemory, level.useDisk, updates
         )
-        kept, payloads = self._blocks.store(facts, path, level.replication)
+        kept, batches = blocks.store(facts, path, level.replication)
         if not kept:
             self._updates += updates
-        return payloads
+        return batches

@@ -137,9 +137,9 @@ class Session:
         self._release_with(shuffle, events.ShuffleReleased(shuffle_id))
         return shuffle
 
-    def cache(self, level: StorageLevel) -> Cache:
+    def cache(self, level: StorageLevel, *, mapped: bool = False) -> Cache:
         """A new cache."""
-        cache = Cache(next(self._cache_ids), level)
+        cache = Cache(next(self._cache_ids), level, mapped)
         self._release_with(cache, events.CacheReleased(cache.id))
         return cache
 

@@ -36,6 +36,14 @@ def persist(self: RDD[T], storageLevel: StorageLevel = StorageLevel.MEMORY_ONLY)
     return self
 
 
+def persist_mapped(self: RDD[T]) -> RDD[T]:
+    """`persist` on disk, so that tasks map the records' numpy and Arrow arrays, read-only."""
+    if self._dataset.cache is None:
+        self._dataset.cache = self.ctx._session.cache(StorageLevel.DISK_ONLY, mapped=True)
+    self.is_cached = True
+    return self
+
+
 def cache(self: RDD[T]) -> RDD[T]:
     """`persist` in memory."""
     return self.persist()
@@ -65,6 +73,14 @@ def _request(rdd: RDD[Any], folder: str | None) -> None:
     rdd.ctx._session.checkpoints.mark(rdd._dataset, request)
 
 
+def request_checkpoint(rdd: RDD[Any], parent_folder: str) -> str:
+    """Have an RDD saved by the next job that uses it. Returns its own folder."""
+    folder = os.path.join(parent_folder, f"rdd-{rdd._id}")
+    _request(rdd, folder)
+    rdd.is_checkpointed, rdd._local_checkpoint = True, False
+    return folder
+
+
 def checkpoint(self: RDD[Any]) -> None:
     """After the next job that uses the RDD, save it in the checkpoint folder and cut its lineage.
 
@@ -76,8 +92,7 @@ def checkpoint(self: RDD[Any]) -> None:
             "There is no checkpoint folder: call SparkContext.setCheckpointDir() first."
         )
     if not self.isCheckpointed():
-        _request(self, os.path.join(folder, f"rdd-{self._id}"))
-        self.is_checkpointed, self._local_checkpoint = True, False
+        request_checkpoint(self, folder)
 
 
 def localCheckpoint(self: RDD[Any]) -> None:

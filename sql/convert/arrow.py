@@ -5,12 +5,12 @@ The engine calls columns c0, c1... and fields f0, f1..., and has integers for in
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ...catalyst import types
 from ...catalyst.types import ArrayType, DataType, MapType, StructField, StructType
-from ..refusals import lacking, type_error, value_error
+from ..refusals import lacking, type_error, value_error, wrong_type
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -203,6 +203,32 @@ def engine_table(table: pa.Table, schema: StructType, zone: str) -> pa.Table:
             message = f"`{field.name}` cannot be null, and is."
             raise value_error("FIELD_NOT_NULLABLE_WITH_NAME", message)
     return _table(table, schema, engine_schema(schema), convert)
+
+
+def public_batches(
+    schema: StructType, zone: str, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """`public_table` for each batch that has rows."""
+    import pyarrow as pa
+
+    for batch in batches:
+        if batch.num_rows:
+            yield from public_table(pa.Table.from_batches([batch]), schema, zone).to_batches()
+
+
+def engine_batches(
+    schema: StructType, zone: str, parts: Iterable[pa.RecordBatch | pa.Table]
+) -> Iterator[pa.RecordBatch]:
+    """`engine_table` for each of a user's batches or tables, whose columns go by position."""
+    import pyarrow as pa
+
+    for part in parts:
+        if not isinstance(part, pa.RecordBatch | pa.Table):
+            raise wrong_type("rdd", "made of pyarrow RecordBatches or Tables", part)
+        if part.num_columns != len(schema):
+            message = f"The schema has {len(schema)} columns, and the data {part.num_columns}."
+            raise value_error("AXIS_LENGTH_MISMATCH", message)
+        yield from engine_table(pa.table(part), schema, zone).to_batches()
 
 
 def of_series(series: Any, kind: DataType | None) -> pa.Array:

@@ -10,6 +10,7 @@ from ...catalyst import syntax
 from ...catalyst.analysis.python import over_batches
 from ...catalyst.plans import Plan
 from ...catalyst.types import DataType, StructType
+from ..convert import arrow
 from ..python import frame_functions
 from ..python.calling import call_of
 from ..python.frozen import frozen, name_of
@@ -17,8 +18,12 @@ from ..python.libraries import ArrowByPosition, Library, PandasWithExtraColumns
 from ..refusals import lacking, wrong_type
 from ..table_arg import TableArg
 from ..udf import declared_type
+from . import actions
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ...api.rdd import RDD
     from ...catalyst.analysis.analyzer import Analyzer
     from ..dataframe import DataFrame
 
@@ -45,6 +50,12 @@ def mapInArrow(
 ) -> DataFrame:
     """The Arrow batches that `func` yields for an iterator of those of each partition."""
     return _mapped(self, ArrowByPosition, func, schema, barrier, profile)
+
+
+def to_arrow_rdd(self: DataFrame) -> RDD[pa.RecordBatch]:
+    """The rows as an RDD of Arrow batches, none of them empty."""
+    convert = functools.partial(arrow.public_batches, self.schema, self.sparkSession.conf._zone)
+    return actions.batches(self).mapPartitions(convert)
 
 
 def asTable(self: DataFrame) -> TableArg:

@@ -1,7 +1,6 @@
 """Runs as Arrow files: durable in the checkpoint, and mapped from the executor's block store."""
 
 import contextlib
-import functools
 import os
 import uuid
 import zlib
@@ -16,6 +15,7 @@ from ...actors.task_env import TaskEnv
 from ...actors.task_messages import BlockFacts
 from ...storage.block_store import block_path
 from ...storage.filesystems import filesystem, is_remote
+from ...storage.mapped import checksum_of, map_file
 from ..records import damaged, sync_folder
 from .runs import Run
 from .versions import SUFFIX, RunFile
@@ -57,14 +57,14 @@ class RunFiles:
         assert block is not None
         path = block_path(self._env.spec.folder, block)
         with contextlib.suppress(OSError):
-            if _checksum(path, os.stat(path).st_mtime_ns) == file.checksum:
-                return _run(_mapped(path), file)
+            if checksum_of(path) == file.checksum:
+                return _run(map_file(path), file)
             os.unlink(path)
         open_block(self._env.executor, block)  # The store forgets a block whose file has gone.
         path, copy = self._env.workspace.create()
         with copy:
             copy.write(self._fetched(file))
-        run = _run(_mapped(path), file)
+        run = _run(map_file(path), file)
         blocks.store(BlockFacts(block, file.size, file.checksum, False, True, b""), path, 1)
         return run
 
@@ -77,17 +77,6 @@ class RunFiles:
         if zlib.crc32(data) != file.checksum:
             raise damaged(source, "fails its checksum")
         return data
-
-
-@functools.lru_cache(maxsize=4096)
-def _checksum(path: str, _modified_ns: int) -> int:
-    """A slot reads all of a run only once, unless something writes to it."""
-    return zlib.crc32(_mapped(path))
-
-
-def _mapped(path: str) -> Any:
-    with pa.memory_map(path) as mapped:
-        return mapped.read_buffer()
 
 
 def _run(data: Any, file: RunFile) -> Run:
