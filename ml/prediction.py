@@ -117,7 +117,9 @@ def _of_vectors(function: Scorer, name: str, size: int, column: Any) -> Floats:
     return function(rows_of(column, name, size))
 
 
-class _ScoringModel(PredictionModel[Vector]):
+class ScoringModel(PredictionModel[Vector]):
+    """A model whose `_scorer` is applied to one vector or to a column."""
+
     @abstractmethod
     def _scorer(self) -> Scorer: ...
 
@@ -135,7 +137,7 @@ class Regressor(Predictor[M]):
     """An estimator of numbers."""
 
 
-class RegressionModel(_ScoringModel):
+class RegressionModel(ScoringModel):
     """A model that predicts a number."""
 
     def predict(self, value: Vector) -> float:
@@ -154,7 +156,7 @@ class Classifier(Predictor[M], HasRawPredictionCol):
     """An estimator of classes, which are numbered from 0."""
 
 
-class ClassificationModel(_ScoringModel, HasRawPredictionCol):
+class ClassificationModel(ScoringModel, HasRawPredictionCol):
     """A model that gives each class a raw score, and predicts the class with the highest."""
 
     @property
