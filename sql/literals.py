@@ -35,7 +35,7 @@ def literal(value: Any) -> syntax.Term:
             kind = types.INT if -(2**31) <= value < 2**31 else types.LONG
             return Literal(int(value), kind, text=str(int(value)))
         case float():
-            return Literal(float(value), types.DOUBLE, text=_double_text(value))
+            return Literal(float(value), types.DOUBLE, text=double_text(value))
         case str():
             text = str.__str__(value)  # The value, not the name, of an enum's member.
             return Literal(text, types.STRING, text=text)
@@ -58,7 +58,7 @@ def literal(value: Any) -> syntax.Term:
     raise analysis_error("UNSUPPORTED_FEATURE.LITERAL_TYPE", message)
 
 
-def _double_text(value: float) -> str:
+def double_text(value: float) -> str:
     """A double as Spark prints it."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
@@ -88,7 +88,7 @@ def _from_numpy(value: Any) -> syntax.Term:
     plain = literal(value.item())
     kind = _NUMPY_TYPES.get(value.dtype.name)
     if isinstance(plain, Literal) and kind:
-        text = _double_text(float(str(value))) if kind == types.FLOAT else plain.text
+        text = double_text(float(str(value))) if kind == types.FLOAT else plain.text
         return Literal(plain.value, kind, text=text)
     if value.dtype.kind in "Mm":
         return literal(value.astype(f"{value.dtype.kind}8[us]").item())
