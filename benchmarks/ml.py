@@ -13,6 +13,7 @@ import tempfile
 from typing import Any
 
 from pipelines import turn
+
 from rdd import ENGINES, HERE
 
 WORKLOADS = {path.stem: path for path in sorted((HERE / "ml").glob("*.py"))}

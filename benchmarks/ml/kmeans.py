@@ -22,7 +22,9 @@ def prepare(folder, scale):
     centers = random.normal(0, 0.5, (CLUSTERS, FEATURES))
 
     def points(count):
-        return centers[random.integers(CLUSTERS, size=count)] + random.normal(size=(count, FEATURES))
+        return centers[random.integers(CLUSTERS, size=count)] + random.normal(
+            size=(count, FEATURES)
+        )
 
     os.mkdir(f"{folder}/train")
     rows = int(ROWS * scale)
@@ -36,7 +38,9 @@ def prepare(folder, scale):
 
 def run(spark, folder):
     """Fit, and measure the mean squared distance of held-out points from their centres."""
-    train = spark.read.parquet(f"{folder}/train").select(array_to_vector("values").alias("features"))
+    train = spark.read.parquet(f"{folder}/train").select(
+        array_to_vector("values").alias("features")
+    )
     model = KMeans(k=20, maxIter=20, seed=1).fit(train)
     test = np.load(f"{folder}/test.npy")
     distances = [((test - center) ** 2).sum(axis=1) for center in model.clusterCenters()]

@@ -1,133 +1,21 @@
-"""The random numbers that Spark draws from a seed, at any position of any partition.
+"""Kernels that give each row the random number that Spark draws for its partition and position."""
 
-The generator is a 64-bit xorshift. Its step is linear in the bits of its state, so a table of what
-becomes of each bit gives a whole block of states at once, and its powers skip ahead.
-"""
-
-import bisect
 import functools
-import operator
 import string
-import struct
-import threading
 from collections.abc import Callable
 from typing import Any
 
+from ...api.xorshift import normal_run, steps, uniform_run
+
 POSITION_BITS = 33
-_BLOCK_DOUBLES = 2048
-# A double takes two steps.
-_BLOCK_STEPS = 2 * _BLOCK_DOUBLES
-_MASK = 0xFFFFFFFF
-_SCRAMBLING_SEED = 0x3C074A61
-
 _ALPHABET = (string.digits + string.ascii_letters).encode()
-_lock = threading.Lock()
-
-
-def _murmur3(words: tuple[int, ...], state: int) -> int:
-    def rotated(value: int, bits: int) -> int:
-        return (value << bits | (value & _MASK) >> 32 - bits) & _MASK
-
-    for word in words:
-        state ^= rotated(word * 0xCC9E2D51, 15) * 0x1B873593 & _MASK
-        state = rotated(state, 13) * 5 + 0xE6546B64 & _MASK
-    state ^= 4 * len(words)
-    state = (state ^ state >> 16) * 0x85EBCA6B & _MASK
-    state = (state ^ state >> 13) * 0xC2B2AE35 & _MASK
-    return state ^ state >> 16
-
-
-def _first_state(seed: int) -> int:
-    words = struct.unpack("<2I", (seed % 2**64).to_bytes(8, "big"))
-    low = _murmur3(words, _SCRAMBLING_SEED)
-    return _murmur3(words, low) << 32 | low
-
-
-def _set_bits(number: int) -> list[int]:
-    return [bit for bit in range(number.bit_length()) if number >> bit & 1]
-
-
-@functools.cache
-def _steps_of_bits() -> Any:
-    """For each state with one bit set, the states that follow it in a block."""
-    import numpy
-
-    states = numpy.uint64(1) << numpy.arange(64, dtype="uint64")
-    table = numpy.empty((64, _BLOCK_STEPS), "uint64")
-    for step in range(_BLOCK_STEPS):
-        states ^= states << numpy.uint64(21)
-        states ^= states >> numpy.uint64(35)
-        states ^= states << numpy.uint64(4)
-        table[:, step] = states
-    return table
-
-
-def _leap(images: tuple[int, ...], state: int) -> int:
-    return functools.reduce(operator.xor, [images[bit] for bit in _set_bits(state)], 0)
-
-
-@functools.cache
-def _images(power: int) -> tuple[int, ...]:
-    """What `2 ** power` blocks make of each bit."""
-    if not power:
-        return tuple(_steps_of_bits()[:, -1].tolist())
-    half = _images(power - 1)
-    return tuple(_leap(half, image) for image in half)
-
-
-def _states(seed: int, block: int) -> Any:
-    import numpy
-
-    state = _first_state(seed)
-    for power in _set_bits(block):
-        state = _leap(_images(power), state)
-    return numpy.bitwise_xor.reduce(_steps_of_bits()[_set_bits(state)]).view("int64")
-
-
-def _doubles(seed: int, block: int) -> Any:
-    states = _states(seed, block)
-    return ((states[::2] % 2**26) * 2**27 + states[1::2] % 2**27) / 2.0**53
-
-
-@functools.lru_cache(maxsize=8)
-def _normals(seed: int, block: int) -> Any:
-    """Marsaglia's polar method: two from each pair of doubles that falls inside the unit circle."""
-    import numpy
-
-    points = (2 * _doubles(seed, block) - 1).reshape(-1, 2)
-    squares = (points * points).sum(axis=1, keepdims=True)
-    inside = ((squares > 0) & (squares < 1)).ravel()
-    return (points[inside] * numpy.sqrt(-2 * numpy.log(squares[inside]) / squares[inside])).ravel()
-
-
-@functools.lru_cache(maxsize=256)
-def _normals_before_blocks(seed: int) -> list[int]:
-    """It grows as blocks are needed, since each rejects a different number of pairs."""
-    return [0]
-
-
-def _normal_run(seed: int, position: int) -> tuple[int, Any]:
-    with _lock:
-        starts = _normals_before_blocks(seed)
-        while starts[-1] <= position:
-            starts.append(starts[-1] + len(_normals(seed, len(starts) - 1)))
-        block = bisect.bisect_right(starts, position) - 1
-    return starts[block], _normals(seed, block)
-
-
-def _uniform_run(seed: int, position: int) -> tuple[int, Any]:
-    block = position // _BLOCK_DOUBLES
-    return block * _BLOCK_DOUBLES, _doubles(seed, block)
 
 
 def _text_run(length: int, seed: int, position: int) -> tuple[int, Any]:
     """Each character takes one step."""
     import numpy
 
-    block, skipped = divmod(position * length, _BLOCK_STEPS)
-    blocks = range(block, block + (skipped + length) // _BLOCK_STEPS + 1)
-    states = numpy.concatenate([_states(seed, each) for each in blocks])[skipped:]
-    picks: Any = numpy.abs(states.astype("int32").astype("int64")) % len(_ALPHABET)
+    picks: Any = numpy.abs(steps(seed, position * length, length)) % len(_ALPHABET)
     characters = numpy.frombuffer(_ALPHABET, "uint8")[picks[: len(picks) // length * length]]
     return position, characters.view(f"S{length}")
 
@@ -156,12 +44,12 @@ def draw(
 
 def draw_uniform(seed: int, ordinals: Any) -> Any:
     """A kernel: a double from 0 up to 1 for each row."""
-    return draw(_uniform_run, seed, ordinals)
+    return draw(uniform_run, seed, ordinals)
 
 
 def draw_normal(seed: int, ordinals: Any) -> Any:
     """A kernel: a standard normal number for each row."""
-    return draw(_normal_run, seed, ordinals)
+    return draw(normal_run, seed, ordinals)
 
 
 def draw_text(seed: int, length: int, ordinals: Any) -> Any:

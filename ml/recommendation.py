@@ -1,0 +1,5 @@
+"""Collaborative filtering."""
+
+from .als.stages import ALS, ALSModel
+
+__all__ = ["ALS", "ALSModel"]
