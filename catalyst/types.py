@@ -535,9 +535,11 @@ def inner_types(data_type: DataType) -> list[DataType]:
 
 def contains(data_type: DataType, kind: type | tuple[type, ...]) -> bool:
     """Whether a type is of some class, or has such a type anywhere inside it."""
-    return isinstance(data_type, kind) or any(
-        contains(inner, kind) for inner in inner_types(data_type)
-    )
+    if isinstance(data_type, kind):
+        return True
+    if isinstance(data_type, UserDefinedType):
+        return contains(data_type.sqlType(), kind)
+    return any(contains(inner, kind) for inner in inner_types(data_type))
 
 
 def _with_inner(change: Callable[[DataType], DataType], data_type: DataType) -> DataType:
@@ -558,6 +560,14 @@ def without_lengths(data_type: DataType) -> DataType:
     if isinstance(data_type, SizedStringType):
         return STRING
     return _with_inner(without_lengths, data_type)
+
+
+@overload
+def as_stored(data_type: StructType) -> StructType: ...
+
+
+@overload
+def as_stored(data_type: DataType) -> DataType: ...
 
 
 def as_stored(data_type: DataType) -> DataType:

@@ -31,6 +31,7 @@ from .columns import (
     column_of,
     dense_rows_of,
     lists_of,
+    null_vector,
     nulls_of,
     numbers_of,
     rows_of,
@@ -49,6 +50,7 @@ __all__ = [
     "Rows",
     "Stored",
     "block_column",
+    "column_named",
     "column_of",
     "dense_rows_of",
     "field_of",
@@ -81,9 +83,12 @@ def field_of(frame: DataFrame, name: str) -> StructField:
         raise IllegalArgumentException(message) from None
 
 
-def _column(frame: DataFrame, name: str) -> Column:
+def column_named(frame: DataFrame, name: str) -> Column:
     """A column by its exact name, which may have dots, or else a field of a struct."""
     return F.col(f"`{name.replace('`', '``')}`" if name in frame.columns else name)
+
+
+_column = column_named
 
 
 def _wrong_type(name: str, wanted: str, kind: DataType) -> Exception:
@@ -143,7 +148,7 @@ def with_column(
     """
     if name in frame.columns:
         raise IllegalArgumentException(f"Output column {name} already exists.")
-    columns = [_column(frame, each) if isinstance(each, str) else each for each in inputs]
+    columns = [column_named(frame, each) if isinstance(each, str) else each for each in inputs]
     made = block_column(function, kind, *columns, name=name)
     if not nullable:
         made = F.coalesce(made, F.lit(0).cast(kind))
@@ -155,11 +160,11 @@ def vector_size(frame: DataFrame, name: str) -> int:
     declared = field_of(frame, name).metadata.get("ml_attr", {}).get("num_attrs")
     if declared is not None and declared >= 0:
         return int(declared)
-    first = frame.select(_column(frame, name)).first()
+    first = frame.select(column_named(frame, name)).first()
     if first is None:
         raise IllegalArgumentException(f"The column `{name}` has no rows: the dataset is empty.")
     if first[0] is None:
-        raise IllegalArgumentException(f"The column `{name}` has a null where a vector is needed.")
+        raise null_vector(name)
     return len(first[0])
 
 
@@ -188,11 +193,11 @@ def training_blocks(
     infinity, another size or a negative weight fails the job with an error that names the column.
     """
     require_vectors(frame, features, arrays=True)
-    columns = [_column(frame, features).alias("X")]
+    columns = [column_named(frame, features).alias("X")]
     for name, alias in ((label, "y"), (weight, "w")):
         if name:
             require_numbers(frame, name)
-            columns.append(_column(frame, name).cast("double").alias(alias))
+            columns.append(column_named(frame, name).cast("double").alias(alias))
     size = vector_size(frame, features) if size is None else size
     split = functools.partial(_blocks, features, label, weight, size, block_values)
     return frame.select(*columns).to_arrow_rdd().flatMap(split)

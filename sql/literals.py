@@ -2,14 +2,13 @@
 
 import datetime as dt
 import enum
-import math
 from decimal import Decimal
 from typing import Any
 
 from ..catalyst import syntax, types
 from ..catalyst.errors import analysis_error
 from ..catalyst.expressions import Literal
-from ..catalyst.parser.literals import java_text
+from ..catalyst.parser.literals import double_text
 
 _NUMPY_TYPES: dict[str, types.DataType] = {
     "bool": types.BOOLEAN,
@@ -56,13 +55,6 @@ def literal(value: Any) -> syntax.Term:
             return literal(value.value)
     message = f"{value!r}, a {type(value).__name__}, cannot be a constant of a query."
     raise analysis_error("UNSUPPORTED_FEATURE.LITERAL_TYPE", message)
-
-
-def double_text(value: float) -> str:
-    """A double as Spark prints it."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    return java_text(repr(float(value)))
 
 
 def _decimal(value: Decimal) -> Literal:

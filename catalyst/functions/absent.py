@@ -18,7 +18,6 @@ ABSENT: dict[str, tuple[str, ...]] = {
         "st_srid",
     ),
     "timestamps in nanoseconds": ("timestamp_nanos", "unix_nanos"),
-    "user-defined types": ("unwrap_udt",),
     "Java's report on a sketch": tuple(
         f"kll_sketch_to_string_{kind}" for kind in ("bigint", "double", "float")
     ),

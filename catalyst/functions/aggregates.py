@@ -24,6 +24,7 @@ from ..types import (
     StructField,
     StructType,
     VariantType,
+    as_stored,
     contains,
 )
 from .arrays import with_one_zero
@@ -91,7 +92,7 @@ def _count_if(at: Invocation, condition: Expr) -> Expr:
 @function("min", "max", options=DISTINCT)
 def _extreme(at: Invocation, value: Expr) -> Expr:
     require_ordering(value)
-    if is_nested(value.type):
+    if is_nested(as_stored(value.type)):
         return AggregateCall(f"arg_{at.name}", (value, orderable(value)), value.type)
     return AggregateCall(at.name, (value,), value.type, merge=at.name)
 

@@ -7,6 +7,7 @@ from ..codegen.values import duck_type
 from ..context import Context
 from ..errors import Origin, analysis_error
 from ..expressions import Call, Expr, Lambda, Variable
+from ..linalg_types import MATRIX
 from ..types import (
     BINARY,
     BOOLEAN,
@@ -49,6 +50,7 @@ from .cast_numbers import between_numbers, fits_decimal
 from .cast_parsing import from_string
 from .cast_printing import Printer
 from .cast_steps import Casting, Mode, Recipe
+from .matrix_text import MATRIX_TEXT
 from .registry import Invocation, function
 from .special_dates import spelled_out
 
@@ -59,6 +61,8 @@ _LAMBDA_DEPTH = 1000
 
 
 def _to_string(cast: Casting) -> Recipe:
+    if cast.source == MATRIX:
+        return Recipe("{kernel}({0})", kernel=MATRIX_TEXT)
     printer = Printer(cast.context, plain=cast.mode is not Mode.LEGACY)
     folds = isinstance(cast.source, IntegralType | DateType)
     return Recipe(printer.text("{0}", cast.source), str if folds else None)
@@ -277,6 +281,8 @@ def _nested(cast: Casting, origin: Origin | None) -> tuple[Recipe, tuple[Lambda,
 
 def shown(context: Context, expr: Expr) -> Expr:
     """The text that `show()` prints for a value. It is never null."""
+    if expr.type == MATRIX:
+        expr = converted(context, expr, STRING, Mode.ANSI).changed(text=expr.text)
     sql = Printer(context, for_show=True).never_null("{0}", expr.type)
     return Call("shown", (expr,), STRING, False, sql, text=expr.text)
 

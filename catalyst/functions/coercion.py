@@ -34,6 +34,7 @@ from ..types import (
     StructType,
     TimeType,
     VariantType,
+    as_stored,
     contains,
     inner_types,
 )
@@ -305,7 +306,7 @@ def require_ordering(expr: Expr) -> None:
 def orderable(expr: Expr) -> Expr:
     """A value that DuckDB orders as Spark orders this one."""
     require_ordering(expr)
-    if not inner_types(expr.type):
+    if not inner_types(stored := as_stored(expr.type)):
         return expr
-    sql, form = _sort_form("{0}", expr.type, 0)
+    sql, form = _sort_form("{0}", stored, 0)
     return Call("orderable", (expr,), form, expr.nullable, sql, text=expr.text)

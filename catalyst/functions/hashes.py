@@ -19,6 +19,7 @@ from ..types import (
     MapType,
     StringType,
     VariantType,
+    as_stored,
     contains,
 )
 from .aggregates import DISTINCT, gathered
@@ -44,7 +45,7 @@ _DEFAULT_DEVIATION = Literal(0.05, DOUBLE)
 @function("hash", "xxhash64")
 def _hash(at: Invocation, first: Expr, *rest: Expr) -> Expr:
     args = (first, *rest)
-    types = tuple(arg.type for arg in args)
+    types = tuple(as_stored(arg.type) for arg in args)
     if any(contains(kind, MapType) for kind in types):
         raise mismatch(at, "HASH_MAP_TYPE", "cannot take a map: equal maps could differ in order")
     if any(contains(kind, VariantType) for kind in types):
@@ -135,7 +136,9 @@ def _approx_count_distinct(
     limit = _LINEAR_LIMITS[min(bits - _FEWEST_INDEX_BITS, len(_LINEAR_LIMITS) - 1)]
     values = gathered(value, distinct=True)
     few = call(at, f"list_slice({{0}}, 1, {2 * limit})", [values], values.type)
-    buckets = kernel_call(at, _buckets, [few], ArrayType(LONG), constants=(value.type, bits))
+    buckets = kernel_call(
+        at, _buckets, [few], ArrayType(LONG), constants=(as_stored(value.type), bits)
+    )
     estimate = f"{2**bits} * ln({2**bits} / nullif({2**bits} - list_unique({{0}}), 0))"
     choice = f"CASE WHEN linear_ <= {limit} THEN round(linear_) ELSE len({{1}}) END"
     sql = f"invoke(lambda linear_: {choice}, {estimate})"

@@ -88,7 +88,8 @@ def _from_json(at: Invocation, text: Expr, schema: Expr, given: Expr | None = No
         raise analysis_error("PARSE_MODE_UNSUPPORTED", "`from_json` cannot drop a record.")
     options.corrupt_position(kind)
     args = [expect(at, text, t.STRING)]
-    return kernel_call(at, _read_column, args, kind, constants=(kind, options), nullable=True)
+    constants = (t.as_stored(kind), options)
+    return kernel_call(at, _read_column, args, kind, constants=constants, nullable=True)
 
 
 @function("to_json", text="to_json({0})")

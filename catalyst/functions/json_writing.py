@@ -21,6 +21,7 @@ from .json_text import Fraction, written
 from .nested import UNUSED_DEPTH, slots, unless_null
 from .python_values import python_call
 from .registry import Invocation, apply
+from .user_types import unwrapped
 from .variant_values import JSON_OF
 from .zones import fixed_offset_us, to_wall_clock
 
@@ -50,6 +51,8 @@ class JsonWriter:
 
     def _value(self, value: Expr) -> Expr:
         match value.type:
+            case t.UserDefinedType():
+                return self._value(unwrapped(value))
             case t.StructType():
                 return self._struct(value, value.type)
             case t.ArrayType():

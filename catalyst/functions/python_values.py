@@ -17,6 +17,7 @@ from ..types import (
     MapType,
     StructField,
     StructType,
+    as_stored,
     contains,
     inner_types,
 )
@@ -43,7 +44,7 @@ def python_values(array: Any, kind: DataType) -> Any:
     from ..execution.layout import arrow_type
 
     if contains(kind, DatetimeType):
-        array = array.cast(arrow_type(_with_integer_times(kind)))
+        array = array.cast(arrow_type(_with_integer_times(as_stored(kind))))
     return array.to_pylist()
 
 

@@ -20,6 +20,7 @@ from ..types import (
     MapType,
     StringType,
     StructType,
+    UserDefinedType,
     inner_types,
 )
 
@@ -27,6 +28,8 @@ _UNKNOWN = ColumnFacts()
 # The share of rows that pass a condition about which nothing is known.
 _DEFAULT_SHARE = 0.3
 _EQUALITY_SHARE = 0.05
+# A vector of a few dozen numbers.
+_USER_TYPE_BYTES = 256
 _ELEMENTS = 4
 
 
@@ -64,6 +67,8 @@ def estimated_bytes(plan: Plan) -> float:
 
 def width_of(data_type: DataType) -> float:
     """The usual bytes of a value."""
+    if isinstance(data_type, UserDefinedType):
+        return _USER_TYPE_BYTES
     if isinstance(data_type, ArrayType | MapType | StructType):
         inside = sum(map(width_of, inner_types(data_type)))
         return inside if isinstance(data_type, StructType) else 4 + _ELEMENTS * inside

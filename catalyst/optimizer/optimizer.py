@@ -8,6 +8,7 @@ from ...configs.units import comma_list
 from ..context import Context
 from ..errors import analysis_error
 from ..plans import Plan
+from .combine_moments import combine_moments
 from .decorrelate import decorrelate
 from .drop_sorts import drop_sorts
 from .extract_python import extract_python
@@ -35,6 +36,7 @@ _RESHAPING: tuple[Rule, ...] = (
     restrict_aggregates,
     reorder_joins,
     push_semi_joins,
+    combine_moments,
     prune_columns,
     merge_projections,
     push_limits,

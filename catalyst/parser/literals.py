@@ -71,6 +71,13 @@ def _single(number: float) -> float:
         return math.inf
 
 
+def double_text(value: float) -> str:
+    """A double as Spark prints it."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    return java_text(repr(float(value)))
+
+
 def java_text(shortest: str) -> str:
     """The shortest digits of a finite float, laid out as Spark prints them."""
     number = Decimal(shortest)

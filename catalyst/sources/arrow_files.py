@@ -49,7 +49,7 @@ def check_value_size(size: int, file: InputFile) -> None:
 
 def named_schema(schema: t.StructType) -> Any:
     """The physical types, with the user's names."""
-    return pa.schema([(field.name, _named(field.dataType)) for field in schema])
+    return pa.schema([(field.name, _named(t.as_stored(field.dataType))) for field in schema])
 
 
 def renamed(batch: Any, schema: Any, leaf: _Leaf = lambda array, kind: array) -> Any:

@@ -95,7 +95,7 @@ class AvroFormat(FileFormat):
         return _AvroReader(Context(self.context.settings), fields, self._own_schema).batches
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
-        options, schema = self.options, schema_of(columns)
+        options, schema = self.options, t.as_stored(schema_of(columns))
         name = options.get("compression", self.context.settings[sql.AVRO_CODEC])
         codec = codec_choice(name, _CODECS).replace("uncompressed", "null")
         if self._own_schema:

@@ -111,7 +111,7 @@ class FileScan(Readable):
         stored = [n for n in range(len(self.schema)) if n not in self._slots]
         places = {position: place for place, position in enumerate(stored)}
         reader = self.format.reader(
-            t.StructType([self.schema[n] for n in stored]),
+            t.as_stored(t.StructType([self.schema[n] for n in stored])),
             [places.get(position, len(stored)) for position in decoded],
             self._hints(scan, places),
         )

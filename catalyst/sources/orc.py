@@ -75,7 +75,7 @@ class OrcFormat(FileFormat):
         name = options.get("compression") or options.get("orc.compress")
         codec = codec_choice(name or self.context.settings[sql.ORC_CODEC], _CODECS)
         codec = codec.replace("none", "uncompressed")
-        schema = pa.schema([orc_field(column.name, column.type, zone) for column in columns])
+        schema = pa.schema([orc_field(c.name, t.as_stored(c.type), zone) for c in columns])
         writer = _OrcWriter(schema, codec, whole_number(options, "orc.stripe.size", _STRIPE_BYTES))
         return Encoding(
             ".orc" if codec == "uncompressed" else f".{codec}.orc", columns, writer.write

@@ -53,7 +53,7 @@ class Columns:
         if position is None:
             return _null(field.dataType)
         stored = self._layout.fields[position].dataType
-        return self._convert(f"p{position}", stored, field.dataType, field.name, 0)
+        return self._convert(f"p{position}", stored, t.as_stored(field.dataType), field.name, 0)
 
     def _only(self, positions: list[int], name: str) -> int | None:
         return only_match(self._layout.path, name, positions)

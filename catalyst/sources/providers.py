@@ -20,6 +20,7 @@ _MODULES = {
     "jdbc": "jdbc.provider",
     "json": "json.format",
     "kafka": "kafka.provider",
+    "libsvm": "libsvm",
     "noop": "noop",
     "orc": "orc",
     "parquet": "parquet",

@@ -61,7 +61,7 @@ class TextFormat(FileFormat):
     def reader(
         self, schema: t.StructType, positions: Sequence[int], filters: Sequence[Expr]
     ) -> SplitReader:
-        reader = _TextReader(self._separator, self._charset)
+        reader = TextReader(self._separator, self._charset)
         return reader.whole if self._is_whole else reader.lines
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
@@ -70,7 +70,7 @@ class TextFormat(FileFormat):
             raise unsupported(f"writing text files in {self._charset}")
         codec, end = self.options.get("compression"), Literal(self._separator or "\n", t.STRING)
         line = Call("line", (columns[0], end), t.STRING, False, "concat({0}, {1})")
-        return Encoding(f".txt{codec_suffix(codec)}", [line], functools.partial(_write, codec))
+        return Encoding(f".txt{codec_suffix(codec)}", [line], functools.partial(write_lines, codec))
 
 
 def _checked(schema: t.StructType) -> t.StructType:
@@ -83,7 +83,9 @@ def _checked(schema: t.StructType) -> t.StructType:
     return schema
 
 
-class _TextReader(NamedTuple):
+class TextReader(NamedTuple):
+    """Gives batches of one string column."""
+
     separator: str | None
     charset: str
 
@@ -141,7 +143,8 @@ class _TextReader(NamedTuple):
         )
 
 
-def _write(codec: str | None, file: BinaryIO, batches: Iterator[Any]) -> None:
+def write_lines(codec: str | None, file: BinaryIO, batches: Iterator[Any]) -> None:
+    """Write a column of strings, which have their line ends."""
     with compressing(file, codec) as sink:
         for batch in batches:
             lines = batch.column(0)

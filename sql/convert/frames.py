@@ -8,9 +8,10 @@ import importlib.util
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...catalyst.types import DataType, DecimalType, StructType
+from ...catalyst.types import DataType, DecimalType, StructType, UserDefinedType, contains
 from ...errors import PySparkImportError
 from . import arrow
+from .to_python import values_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,7 +91,28 @@ def to_frame(
 
     Integers with nulls among them become floats, unless `exact`, as they are for functions.
     """
-    return _converted(arrow.public_table(table, schema, zone, naive=True), exact)
+    return _of_table(table, schema, zone, exact)[1]
+
+
+def _of_table(
+    table: pa.Table, schema: StructType, zone: str, exact: bool
+) -> tuple[pa.Table, pd.DataFrame]:
+    """The public table and its DataFrame. Only that has the objects of user-defined types."""
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+
+    objects = {}
+    local = arrow.public_table(table, schema, zone, naive=True)
+    for n, field in enumerate(schema):
+        if contains(field.dataType, UserDefinedType):
+            values = (v for part in table.column(n).chunks for v in values_of(part, field.dataType))
+            objects[n] = pd.Series(np.fromiter(values, object, len(table)), dtype=object)
+            local = local.set_column(n, field.name, pa.nulls(len(table)))
+    frame = _converted(local, exact)
+    for n, column in objects.items():
+        frame.isetitem(n, column)
+    return local, frame
 
 
 def to_frames(
@@ -99,8 +121,7 @@ def to_frames(
     """What `to_frame` would give for each span of rows, though all are converted at once."""
     import pandas as pd
 
-    local = arrow.public_table(table, schema, zone, naive=True)
-    whole = _converted(local, exact)
+    local, whole = _of_table(table, schema, zone, exact)
     if len(spans) == 1 and spans[0] == (0, len(whole)):
         yield whole
         return
@@ -136,6 +157,11 @@ def of_result(series: Any, kind: DataType) -> pa.Array:
     """A column that a function gave. If it is not of the type, it is left to be cast."""
     import pyarrow as pa
 
+    if contains(kind, UserDefinedType):
+        from .from_python import Misfit, column_of
+
+        values = [None if gap else v for v, gap in zip(series, series.isna(), strict=True)]
+        return column_of(values, kind, str(series.name or "the result"), Misfit.COERCE)
     if isinstance(kind, DecimalType) and series.dtype.kind in "iu":
         return arrow.of_series(series, DecimalType(38, 0))
     try:

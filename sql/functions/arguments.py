@@ -6,7 +6,7 @@ from typing import Any
 
 from ...catalyst import syntax
 from ...catalyst.errors import script_origin
-from ...catalyst.types import DataType
+from ...catalyst.types import DataType, UserDefinedType, contains
 from ..column import Column, ColumnOrName, apply, column_term, value_term
 from ..conf import setting_text
 from ..refusals import value_error
@@ -56,6 +56,8 @@ def fractions(value: Any) -> Column:
 
 def schema_text(schema: DataType | Column | str) -> Column:
     """A type as the text that a function takes."""
+    if isinstance(schema, DataType) and contains(schema, UserDefinedType):
+        schema = schema.json()
     return Column(value_term(ddl(schema) if isinstance(schema, DataType) else schema))
 
 

@@ -37,3 +37,8 @@ def vector_sum(col: ColumnOrName) -> Column:
 def vector_avg(col: ColumnOrName) -> Column:
     """The average of a group's vectors."""
     return call("vector_avg", col)
+
+
+def unwrap_udt(col: ColumnOrName) -> Column:
+    """A value of a user-defined type, such as a vector of `ml.linalg`, as what it is stored as."""
+    return call("unwrap_udt", col)

@@ -85,7 +85,7 @@ class JsonFormat(FileFormat):
             infer = functools.partial(infer_from_texts, self._json, self._stride())
             schema = self._inferred(engine, texts.mapPartitions(infer))
         check_names(self.context, schema)
-        reading = self._reading(schema, range(len(schema)), spelled=False)
+        reading = self._reading(t.as_stored(schema), range(len(schema)), spelled=False)
         return rdd_plan(texts.mapPartitionsWithIndex(reading.rdd_batches), schema)
 
     def _known_schema(self, given: t.StructType | None) -> t.StructType | None:
