@@ -23,9 +23,6 @@ def combine_moments(plan: Plan) -> Plan:
     if not isinstance(plan, plans.Aggregate):
         return plan
     keys = [key.child if isinstance(key, Alias) else key for key in plan.keys]
-    # The rows that a key like rand() groups would not be those that were combined.
-    if not all(key.deterministic for key in keys):
-        return plan
     child, aggregates = plan.child, []
     for aggregate in plan.aggregates:
         call = call_of(aggregate)
