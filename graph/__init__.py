@@ -1,1 +1,5 @@
 """Graphs of DataFrames, with the API of GraphFrames."""
+
+from .graphframe import GraphFrame
+
+__all__ = ["GraphFrame"]
