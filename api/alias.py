@@ -1,4 +1,4 @@
-"""Makes `import pyspark` give minispark. Nothing is installed under that name."""
+"""Makes `import pyspark` and `import graphframes` give minispark. Neither name is installed."""
 
 import functools
 import importlib
@@ -13,7 +13,8 @@ from ..version import SPARK_VERSION
 
 _SLOT_SETUP_CALL = f"{__name__}:install"
 
-# Any other `pyspark.x` is `minispark.x`.
+_PACKAGES = {"pyspark": "minispark", "graphframes": "minispark.graph"}
+# Any other module has the same name in its package's counterpart.
 _RENAMED = {
     "pyspark.cloudpickle": "cloudpickle",
     "pyspark.core": "minispark",
@@ -39,7 +40,8 @@ _OVERRIDES: dict[str, dict[str, object]] = {
 
 
 def _real_name(name: str) -> str:
-    return _RENAMED.get(name, "minispark" + name.removeprefix("pyspark"))
+    package, dot, rest = name.partition(".")
+    return _RENAMED.get(name) or _PACKAGES[package] + dot + rest
 
 
 def _exists(module: str) -> bool:
@@ -64,7 +66,7 @@ class _AliasImporter:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if name not in _RENAMED and name.partition(".")[0] != "pyspark":
+        if name not in _RENAMED and name.partition(".")[0] not in _PACKAGES:
             return None
         if name == "pyspark.streaming":  # Our package of that name is something else.
             message = f"minispark has no DStreams ({name}). Use spark.readStream."
@@ -94,7 +96,7 @@ def install_everywhere() -> None:
     from .engine.session import SLOT_SETUP  # Tasks load this module, and have no use for that one.
 
     # A plugin of pytest may have imported the real one already.
-    for name in [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j")]:
+    for name in [name for name in sys.modules if name.partition(".")[0] in (*_PACKAGES, "py4j")]:
         del sys.modules[name]
     install()
     if _SLOT_SETUP_CALL not in SLOT_SETUP:

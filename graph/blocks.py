@@ -104,7 +104,9 @@ class Program(ABC, Generic[Block, State]):
     def advance(self, block: Block, state: State, messages: list[Any]) -> Step[State]:
         """One superstep."""
 
-    def run(self, edges: DataFrame, checkpoint_interval: int, limit: int | None = None) -> RDD[State]:
+    def run(
+        self, edges: DataFrame, checkpoint_interval: int, limit: int | None = None
+    ) -> RDD[State]:
         """The state of each block at the end, or after `limit` supersteps."""
         count = self.layout.blocks
         dealt = edges.select("src", "dst").to_arrow_rdd().mapPartitions(self._deal)

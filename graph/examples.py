@@ -3,7 +3,15 @@
 from ..sql.session import SparkSession
 from .graphframe import GraphFrame
 
-_PEOPLE = {"Alice": 34, "Bob": 36, "Charlie": 30, "David": 29, "Esther": 32, "Fanny": 36, "Gabby": 60}
+_PEOPLE = {
+    "Alice": 34,
+    "Bob": 36,
+    "Charlie": 30,
+    "David": 29,
+    "Esther": 32,
+    "Fanny": 36,
+    "Gabby": 60,
+}
 _TIES = [
     ("a", "b", "friend"),
     ("b", "c", "follow"),

@@ -158,7 +158,7 @@ class GraphFrame:
         return GraphFrame(self.vertices, reverse(self.edges))
 
     def find(self, pattern: str) -> DataFrame:
-        """The matches of a motif such as `(a)-[e]->(b); !(b)-[]->(a)`, with a struct for each name."""
+        """The matches of a motif such as `(a)-[e]->(b); !(b)-[]->(a)`: a struct for each name."""
         if not isinstance(pattern, str):
             raise wrong_type("pattern", "a string", pattern)
         return motifs.find(self.vertices, self.edges, pattern)
@@ -170,7 +170,7 @@ class GraphFrame:
         edgeFilter: Expression | None = None,
         maxPathLength: int = 10,
     ) -> DataFrame:
-        """All the shortest paths from vertices that meet one condition to ones that meet another."""
+        """All the shortest paths from the vertices that meet `fromExpr` to any with `toExpr`."""
         edges = self.edges if edgeFilter is None else self.filterEdges(edgeFilter).edges
         start, goal = as_column(fromExpr), as_column(toExpr)
         return paths.breadth_first(self.vertices, edges, start, goal, maxPathLength)
@@ -254,7 +254,10 @@ class GraphFrame:
         checkpoint_interval: int = 2,
         storage_level: StorageLevel | None = None,
     ) -> DataFrame:
-        """The vertices with a `label`. In each round, each takes its neighbours' most common one."""
+        """The vertices with a `label`.
+
+        In each round, each takes its neighbours' most common one.
+        """
         _require_algorithm(algorithm)
         _require_rounds(maxIter)
         graph = self._numbered()
@@ -285,7 +288,11 @@ class GraphFrame:
             raise IllegalArgumentException(f"`algorithm` is exact or approx, not {algorithm!r}.")
         graph = NumberedGraph(self.vertices, between(self.edges, self.vertices))
         counted = graph.vertices_with("count", communities.count_triangles(graph))
-        return counted.select(F.col("count").alias("own count"), "*").drop("count").withColumnRenamed("own count", "count")
+        return (
+            counted.select(F.col("count").alias("own count"), "*")
+            .drop("count")
+            .withColumnRenamed("own count", "count")
+        )
 
     def _numbered(self) -> NumberedGraph:
         return NumberedGraph(self.vertices, self.edges)

@@ -12,7 +12,7 @@ from ..errors import IllegalArgumentException
 from ..ml.columns import column_of
 from ..sql import functions as F
 from ..sql.dataframe import DataFrame
-from ..sql.types import IntegralType, IntegerType, StructType
+from ..sql.types import IntegerType, IntegralType, StructType
 from .arrays import MOST_VERTICES, Numbers, numbers_in
 from .blocks import Layout
 
@@ -43,7 +43,9 @@ def between(edges: DataFrame, vertices: DataFrame) -> DataFrame:
     return edges
 
 
-def with_values(frame: DataFrame, key: str, values: DataFrame, name: str, how: str = "inner") -> DataFrame:
+def with_values(
+    frame: DataFrame, key: str, values: DataFrame, name: str, how: str = "inner"
+) -> DataFrame:
     """A frame with one more column, from one whose two columns are a key and a value."""
     joined = frame.join(values.toDF(_KEY, _VALUE), F.col(key) == F.col(_KEY), how)
     return joined.drop(_KEY, name).withColumnRenamed(_VALUE, name)

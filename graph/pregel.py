@@ -26,7 +26,7 @@ class Pregel:
     def __init__(self, graph: GraphFrame) -> None:
         self._graph = graph
         self._max_iter = 10
-        self._checkpoint_interval = 2
+        self._checkpoint_interval = 10
         self._first_values = {_ACTIVE: F.lit(True)}
         self._next_values = {_ACTIVE: F.lit(True)}
         self._messages: list[tuple[str, Column]] = []
@@ -61,7 +61,7 @@ class Pregel:
         return self
 
     def setCheckpointInterval(self, value: int) -> Self:
-        """The rounds between checkpoints, if there is a folder for them: 2 at first, 0 for none."""
+        """The rounds between checkpoints, or 0 for none. The default is 10."""
         if value < 0:
             raise IllegalArgumentException(f"`checkpointInterval` must be 0 or more, not {value}.")
         self._checkpoint_interval = value

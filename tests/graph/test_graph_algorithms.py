@@ -13,7 +13,11 @@ from minispark.sql import functions as F
 
 
 @pytest.fixture(
-    params=[(0, "string", None), (1, "long", 50), pytest.param((2, "string", 30), marks=pytest.mark.slow)],
+    params=[
+        (0, "string", None),
+        (1, "long", 50),
+        pytest.param((2, "string", 30), marks=pytest.mark.slow),
+    ],
     ids=str,
 )
 def pair(request, spark, monkeypatch):
@@ -52,12 +56,33 @@ def test_personalised_pagerank_gives_networkxs_ranks_for_each_source(pair):
 def test_pagerank_stops_and_scales_as_in_graphframes(spark):
     # What GraphFrames 0.8.3 prints for the graph of its guide.
     graph = Graphs(spark).friends()
-    converged = [0.449106337, 2.655507833, 2.687830001, 0.328360679, 0.370852332, 0.328360679, 0.179982139]
-    ten_rounds = [0.448511509, 2.702521768, 2.666787706, 0.325049105, 0.361349099, 0.325049105, 0.170731707]
-    for ranked, expected in [(graph.pageRank(tol=0.01), converged), (graph.pageRank(maxIter=10), ten_rounds)]:
+    converged = [
+        0.449106337,
+        2.655507833,
+        2.687830001,
+        0.328360679,
+        0.370852332,
+        0.328360679,
+        0.179982139,
+    ]
+    ten_rounds = [
+        0.448511509,
+        2.702521768,
+        2.666787706,
+        0.325049105,
+        0.361349099,
+        0.325049105,
+        0.170731707,
+    ]
+    for ranked, expected in [
+        (graph.pageRank(tol=0.01), converged),
+        (graph.pageRank(maxIter=10), ten_rounds),
+    ]:
         assert ranked.vertices.columns == ["id", "name", "age", "pagerank"]
         assert ranked.edges.columns == ["src", "dst", "relationship", "weight"]
-        assert by_id(ranked.vertices, "pagerank") == pytest.approx(dict(zip("abcdefg", expected, strict=True)))
+        assert by_id(ranked.vertices, "pagerank") == pytest.approx(
+            dict(zip("abcdefg", expected, strict=True))
+        )
 
 
 def test_a_component_is_named_after_its_smallest_id(pair):
@@ -158,7 +183,9 @@ def test_triangles_are_networkxs(spark):
 def test_the_neighbours_of_a_hub_are_never_paired(spark):
     spokes = 200_000  # They would make 20 billion pairs.
     rim = spark.range(1, spokes + 1)
-    edges = rim.selectExpr("0L AS src", "id AS dst").union(rim.selectExpr("id", f"id % {spokes} + 1"))
+    edges = rim.selectExpr("0L AS src", "id AS dst").union(
+        rim.selectExpr("id", f"id % {spokes} + 1")
+    )
     counted = GraphFrame(spark.range(spokes + 1), edges).triangleCount()
     assert dict(counted.groupBy("count").agg(F.count("id")).collect()) == {spokes: 1, 2: spokes}
 
@@ -172,7 +199,9 @@ def test_components_of_a_long_scattered_path_take_few_rounds(spark, monkeypatch,
     edges = spark.range(length - 1).selectExpr("xxhash64(id) AS src", "xxhash64(id + 1) AS dst")
     vertices = spark.range(length).selectExpr("xxhash64(id) AS id")
     found = GraphFrame(vertices, edges).connectedComponents()
-    ((component, smallest, size),) = found.groupBy("component").agg(F.min("id"), F.count("*")).collect()
+    ((component, smallest, size),) = (
+        found.groupBy("component").agg(F.min("id"), F.count("*")).collect()
+    )
     assert (component, size) == (smallest, length)
     assert len(rounds) <= length.bit_length() + 2
 
@@ -191,7 +220,9 @@ def test_an_unknown_integer_is_a_hidden_vertex_and_an_unknown_string_is_none(spa
     numbers = framed(spark, [1, 2], [(1, 9), (9, 2)], "int")
     assert by_id(numbers.connectedComponents(), "component") == {1: 1, 2: 1}
     assert numbers.bfs("id = 1", "id = 2").collect() == []
-    ranked = framed(spark, "ab", [("a", "z"), ("z", "b"), ("a", "b"), ("a", None)]).pageRank(maxIter=2)
+    ranked = framed(spark, "ab", [("a", "z"), ("z", "b"), ("a", "b"), ("a", None)]).pageRank(
+        maxIter=2
+    )
     assert ranked.edges.collect() == [("a", "b", 1.0)]
     assert by_id(ranked.vertices, "pagerank") == pytest.approx({"a": 2 / 2.85, "b": 3.7 / 2.85})
 
@@ -204,10 +235,14 @@ def test_rows_with_the_same_id_are_one_vertex(spark):
 @pytest.mark.parametrize("ids", ["", "ab"])
 def test_a_graph_can_have_no_edges_and_no_vertices(spark, ids):
     graph = framed(spark, ids, [])
-    assert by_id(graph.pageRank(tol=0.1).vertices, "pagerank") == pytest.approx(dict.fromkeys(ids, 1))
+    assert by_id(graph.pageRank(tol=0.1).vertices, "pagerank") == pytest.approx(
+        dict.fromkeys(ids, 1)
+    )
     assert by_id(graph.triangleCount(), "count") == dict.fromkeys(ids, 0)
     assert groups(by_id(graph.labelPropagation(1), "label")) == [[each] for each in ids]
-    assert groups(by_id(graph.stronglyConnectedComponents(1), "component")) == [[each] for each in ids]
+    assert groups(by_id(graph.stronglyConnectedComponents(1), "component")) == [
+        [each] for each in ids
+    ]
 
 
 @pytest.mark.parametrize(
@@ -222,7 +257,10 @@ def test_a_graph_can_have_no_edges_and_no_vertices(spark, ids):
         (lambda g: g.shortestPaths([]), "at least one"),
         (lambda g: g.labelPropagation(0), "maxIter"),
         (lambda g: g.connectedComponents("magic"), "algorithm"),
-        (lambda g: framed(g.edges.sparkSession, ["a", None], []).connectedComponents(), "null, but `id`"),
+        (
+            lambda g: framed(g.edges.sparkSession, ["a", None], []).connectedComponents(),
+            "null, but `id`",
+        ),
     ],
 )
 def test_a_wrong_argument_or_a_null_id_is_named(spark, call, message):

@@ -22,8 +22,9 @@ def test_graphframes_can_be_imported_on_the_driver_and_in_tasks(submit):
             import graphframes.lib
             return graphframes.lib.Pregel.__name__
 
-        spark = SparkSession.builder.config("spark.jars.packages", "graphframes:graphframes:0.8.4").getOrCreate()
-        print(isinstance(Graphs(spark).friends(), GraphFrame), spark.sparkContext.range(1).map(name).first())
+        builder = SparkSession.builder.config("spark.jars.packages", "graphframes:graphframes:0.8")
+        spark = builder.getOrCreate()
+        print(isinstance(Graphs(spark).friends(), GraphFrame), spark.range(1).rdd.map(name).first())
     """
     run = submit(script, "--packages", "graphframes:graphframes:0.8.4-spark3.5-s_2.12")
     assert run.stdout == "True Pregel\n", run.stderr
@@ -37,7 +38,9 @@ def test_the_example_ranks_a_file_of_links(submit, tmp_path):
     assert run.stdout.splitlines() == [f"{4 * ranks[page]:.3f} {page}" for page in "dcba"]
 
 
-@pytest.fixture(params=[False, pytest.param(True, marks=pytest.mark.slow)], ids=["lineage", "checkpoints"])
+@pytest.fixture(
+    params=[False, pytest.param(True, marks=pytest.mark.slow)], ids=["lineage", "checkpoints"]
+)
 def on_cluster(request, cluster, sc, tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "LARGEST_BLOCK", 150)
     if request.param:

@@ -32,7 +32,8 @@ def test_degrees_are_networkxs_and_leave_out_zeros(spark):
 
 def test_a_graph_describes_and_checks_its_columns(spark, friends):
     assert repr(GraphFrame(friends.vertices.select("age", "id"), friends.edges)) == (
-        "GraphFrame(v:[id: string, age: bigint], e:[src: string, dst: string, relationship: string])"
+        "GraphFrame(v:[id: string, age: bigint], e:[src: string, dst: string, relationship: "
+        "string])"
     )
     with pytest.raises(ValueError, match="edges need a column `dst`"):
         GraphFrame(friends.vertices, friends.edges.drop("dst"))
@@ -53,7 +54,11 @@ def test_caching_a_graph_caches_both_frames(friends):
 def test_subgraphs_keep_only_edges_between_their_vertices(friends):
     older = friends.filterVertices("age > 30").filterEdges(F.col("relationship") == "friend")
     assert older.vertices.count() == 5
-    assert sorted(older.dropIsolatedVertices().vertices.select("id").collect()) == [("a",), ("b",), ("e",)]
+    assert sorted(older.dropIsolatedVertices().vertices.select("id").collect()) == [
+        ("a",),
+        ("b",),
+        ("e",),
+    ]
     assert older.triplets.columns == ["src", "edge", "dst"]
     assert sorted(older.triplets.select("src.name", "edge.relationship", "dst.age").collect()) == [
         ("Alice", "friend", 32),
@@ -69,7 +74,9 @@ def test_columns_may_have_any_names(spark):
     graph = GraphFrame(vertices, edges)
     assert graph.triplets.collect() == graph.find("(src)-[id]->(dst)").collect() != []
     ranked = graph.pageRank(maxIter=1).pageRank(maxIter=1)
-    assert ranked.triplets.collect() == [(("x", 1, 2, 3, 4, 1.0), (7, 1, 1, 1.0), ("x", 1, 2, 3, 4, 1.0))]
+    assert ranked.triplets.collect() == [
+        (("x", 1, 2, 3, 4, 1.0), (7, 1, 1, 1.0), ("x", 1, 2, 3, 4, 1.0))
+    ]
 
 
 # The number of times that the vertices a, b, c match, given `n[src, dst]` edges.
@@ -85,7 +92,9 @@ MOTIFS = {
     "!(a)-[]->(b); (b)-[]->(a)": lambda n, a, b: n[b, a] > 0 and not n[a, b],
     "(a)-[]->(b); !(b)-[]->(b)": lambda n, a, b: n[a, b] > 0 and not n[b, b],
     "(a)-[]->(b);(b)-[]->(c);(c)-[]->(a)": lambda n, a, b, c: n[a, b] * n[b, c] * n[c, a],
-    "(a)-[]->(b); (b)-[]->(c); !(a)-[]->(c)": lambda n, a, b, c: n[a, b] * n[b, c] > 0 and not n[a, c],
+    "(a)-[]->(b); (b)-[]->(c); !(a)-[]->(c)": lambda n, a, b, c: (
+        n[a, b] * n[b, c] > 0 and not n[a, c]
+    ),
 }
 
 
@@ -131,7 +140,9 @@ def test_messages_are_aggregated_for_the_vertices_that_get_any(friends):
     expected = {"a": 97, "b": 94, "c": 108, "d": 66, "e": 99, "f": 62}
     summed = friends.aggregateMessages(F.sum(AM.msg).alias("ages"), AM.dst["age"], AM.src["age"])
     assert by_id(AM.getCachedDataFrame(summed), "ages") == expected
-    several = friends.aggregateMessages(["count(*) AS n", "max(MSG.age) AS oldest"], sendToDst=["src.age", "edge.relationship"])
+    several = friends.aggregateMessages(
+        ["count(*) AS n", "max(MSG.age) AS oldest"], sendToDst=["src.age", "edge.relationship"]
+    )
     assert several.where("id = 'b'").collect() == [("b", 2, 34)]
     with pytest.raises(ValueError, match="sendToSrc"):
         friends.aggregateMessages("count(*)")
