@@ -21,6 +21,11 @@ class _Term(NamedTuple):
     edge: str | None = None
     dst: str = ""
     negated: bool = False
+    backward: bool = False
+
+    @property
+    def as_written(self) -> tuple[str | None, ...]:
+        return self[2::-1] if self.backward else self[:3]
 
     @property
     def vertices(self) -> list[str]:
@@ -46,7 +51,7 @@ def _parse_term(text: str) -> _Term:
     if not (left or edge or right):
         raise _invalid(text, "a term must name a vertex or its edge")
     src, dst = (left, right) if forward else (right, left)
-    return _Term(src, edge, dst, bool(negated))
+    return _Term(src, edge, dst, bool(negated), bool(backward))
 
 
 def _parse(pattern: str) -> list[_Term]:
@@ -128,5 +133,5 @@ def find(vertices: DataFrame, edges: DataFrame, pattern: str) -> DataFrame:
             matches.add_edge(ready)
     if matches.rows is None:
         return vertices.select().limit(0)
-    names = dict.fromkeys(name for term in terms for name in term[:3] if name)
+    names = dict.fromkeys(name for term in terms for name in term.as_written if name)
     return matches.rows.select(*(F.col(f"`{name}`") for name in names))

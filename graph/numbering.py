@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,8 @@ from .blocks import Layout
 
 # Names with a space, which no column of a motif has and hardly one of a user's.
 _KEY, _VALUE = "vertex id", "vertex value"
+# Up to this size of ids, copying them to each task costs less than shuffling the edges twice.
+_BROADCAST_BYTES = 32 << 20
 
 
 def stored(frame: DataFrame) -> DataFrame:
@@ -51,9 +53,16 @@ def with_values(
     return joined.drop(_KEY, name).withColumnRenamed(_VALUE, name)
 
 
-def _census(batches: Iterable[pa.RecordBatch]) -> list[tuple[int, int]]:
+class _Census(NamedTuple):
+    rows: int
+    nulls: int
+    size: int
+
+
+def _census(batches: Iterable[pa.RecordBatch]) -> list[_Census]:
     ids = [batch.column(0) for batch in batches]
-    return [(sum(map(len, ids)), sum(each.null_count for each in ids))]
+    nulls, size = sum(each.null_count for each in ids), sum(each.nbytes for each in ids)
+    return [_Census(sum(map(len, ids)), nulls, size)]
 
 
 def _numbered(
@@ -78,30 +87,30 @@ class NumberedGraph:
         ids, ends = vertices.select("id"), edges.select("src", "dst")
         kinds = [field.dataType for field in (*ids.schema, *ends.schema)]
         self._has_integers = all(isinstance(kind, IntegralType) for kind in kinds)
-        if self._has_integers:
-            ids = ids.union(ends.select("src")).union(ends.select("dst"))
-        self.numbers, self.vertex_count = self._number(ids.distinct().orderBy("id"))
-        self.edge_count = ends.count()
+        self._number(ids, ends)
+        if self._has_integers and self.edge_count < ends.count():
+            self._number(ids.union(ends.select("src")).union(ends.select("dst")), ends)
         # Of the user's edges, those that the algorithms see.
         self.counted_edges = edges if self._has_integers else between(edges, vertices)
-        for end in ("src", "dst"):
-            ends = with_values(ends, end, self.numbers, end)
-        self.edges = ends
 
-    def _number(self, ordered: DataFrame) -> tuple[DataFrame, int]:
-        batches = ordered.to_arrow_rdd().persist_mapped()
+    def _number(self, ids: DataFrame, ends: DataFrame) -> None:
+        batches = ids.distinct().orderBy("id").to_arrow_rdd().persist_mapped()
         census = batches.mapPartitions(_census).collect()
-        if any(nulls for _, nulls in census):
+        if any(part.nulls for part in census):
             columns = "`id`, `src` or `dst`" if self._has_integers else "`id`"
             raise IllegalArgumentException(f"A vertex's id cannot be null, but {columns} has one.")
-        firsts = [0, *itertools.accumulate(rows for rows, _ in census)]
-        if firsts[-1] > MOST_VERTICES:
+        *firsts, self.vertex_count = 0, *itertools.accumulate(part.rows for part in census)
+        if self.vertex_count > MOST_VERTICES:
             raise IllegalArgumentException(
-                f"Algorithms take up to {MOST_VERTICES:,} vertices, not {firsts[-1]:,}."
+                f"Algorithms take up to {MOST_VERTICES:,} vertices, not {self.vertex_count:,}."
             )
         numbered = batches.mapPartitionsWithIndex(functools.partial(_numbered, firsts))
-        schema = StructType(list(ordered.schema)).add("number", IntegerType(), False)
-        return self._spark.from_arrow_rdd(numbered, schema), firsts[-1]
+        schema = StructType(list(ids.schema)).add("number", IntegerType(), False)
+        self.numbers = self._spark.from_arrow_rdd(numbered, schema)
+        is_small = sum(part.size for part in census) <= _BROADCAST_BYTES
+        lookup = F.broadcast(self.numbers) if is_small else self.numbers
+        self.edges = stored(with_values(with_values(ends, "src", lookup, "src"), "dst", lookup, "dst"))
+        self.edge_count = self.edges.count()
 
     def layout(self, *, width: int = 1, directions: int = 1, extra_vertices: int = 0) -> Layout:
         """Blocks for an algorithm that holds `width` values for each vertex."""
