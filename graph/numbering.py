@@ -109,7 +109,9 @@ class NumberedGraph:
         self.numbers = self._spark.from_arrow_rdd(numbered, schema)
         is_small = sum(part.size for part in census) <= _BROADCAST_BYTES
         lookup = F.broadcast(self.numbers) if is_small else self.numbers
-        self.edges = stored(with_values(with_values(ends, "src", lookup, "src"), "dst", lookup, "dst"))
+        self.edges = stored(
+            with_values(with_values(ends, "src", lookup, "src"), "dst", lookup, "dst")
+        )
         self.edge_count = self.edges.count()
 
     def layout(self, *, width: int = 1, directions: int = 1, extra_vertices: int = 0) -> Layout:
