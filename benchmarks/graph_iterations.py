@@ -5,10 +5,11 @@ are compared with a plain loop's.
 """
 
 import argparse
+import contextlib
+import os
 import statistics
 import tempfile
 import time
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -34,13 +35,12 @@ def with_pregel(graph, iterations):
 
 
 def megabytes(folder):
-    sizes = []
-    for path in Path(folder).rglob("*"):
-        try:
-            sizes.append(path.stat().st_size)
-        except FileNotFoundError:
-            continue
-    return sum(sizes) / 1e6
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                total += os.path.getsize(os.path.join(parent, name))
+    return total / 1e6
 
 
 def campaign(algorithm, checkpoints, vertices, iterations):
@@ -83,7 +83,7 @@ def campaign(algorithm, checkpoints, vertices, iterations):
         algorithm.__name__.removeprefix("with_"),
         "yes" if checkpoints else "no",
         *(f"{statistics.median(seconds[window]) * 1000:.0f} ms" for window in windows),
-        *(f"{max(disk[window]):.1f} MB" for window in windows),
+        *(f"{max(disk[window]):.2f} MB" for window in windows),
         f"{sum(seconds[-2:]):.1f} s",
     ]
 

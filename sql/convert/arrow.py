@@ -228,7 +228,9 @@ def engine_batches(
         if part.num_columns != len(schema):
             message = f"The schema has {len(schema)} columns, and the data {part.num_columns}."
             raise value_error("AXIS_LENGTH_MISMATCH", message)
-        yield from engine_table(pa.table(part), schema, zone).to_batches()
+        # Not `pa.table`, which imports pandas.
+        table = part if isinstance(part, pa.Table) else pa.Table.from_batches([part])
+        yield from engine_table(table, schema, zone).to_batches()
 
 
 def of_series(series: Any, kind: DataType | None) -> pa.Array:
