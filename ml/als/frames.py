@@ -11,8 +11,7 @@ import pyarrow as pa
 
 from ...sql import functions as F
 from ...sql.types import ArrayType, FloatType, IntegerType, StructField, StructType
-from ..blocks import _column as column_named
-from ..blocks import column_of, field_of, nulls_of, require_numbers
+from ..blocks import column_named, column_of, nulls_of, require_numbers
 from .layout import Array, Factors, Ratings
 from .top_k import Best
 
@@ -33,13 +32,11 @@ _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 def checked_ids(frame: DataFrame, name: str) -> Column:
     """A column as integers. It fails on a value that is not one."""
     require_numbers(frame, name)
-    given, field = column_named(frame, name), field_of(frame, name)
-    if isinstance(field.dataType, IntegerType) and not field.nullable:
-        return given
+    given = column_named(frame, name)
     whole = given.try_cast("int")
     complaint = (
-        "ALS only supports values in Integer range and without fractional part for column "
-        f"{name}, but got "
+        "ALS only supports non-Null values in Integer range and without fractional part for "
+        f"column {name}, but got "
     )
     return (
         F.when(given == whole, whole)
@@ -51,7 +48,9 @@ def checked_ids(frame: DataFrame, name: str) -> Column:
 def _checked_ratings(frame: DataFrame, name: str) -> Column:
     require_numbers(frame, name)
     given = column_named(frame, name).cast("double")
-    complaint = f"Ratings MUST NOT be Null, NaN or Infinity, but the column `{name}` has "
+    complaint = (
+        f"Ratings MUST NOT be Null or NaN, and must fit a float, but the column `{name}` has "
+    )
     shown = F.coalesce(given.cast("string"), F.lit("a null"))
     return F.when(F.abs(given) <= _LARGEST_FLOAT, given.cast("float")).otherwise(
         F.raise_error(F.concat(F.lit(complaint), shown))

@@ -9,8 +9,7 @@ from ...errors import IllegalArgumentException
 from ...sql import functions as F
 from ...sql.types import FloatType
 from ..base import Estimator, Model
-from ..blocks import _column as column_named
-from ..blocks import block_column
+from ..blocks import block_column, column_named
 from ..builtin import BuiltIn
 from ..param.converters import TypeConverters
 from ..param.declare import BOOL, FLOAT, INT, STRING, at_least, between, one_of, param
@@ -165,15 +164,18 @@ class ALSModel(Model, _ALSModelParams, BuiltIn):
         prediction = self.getOrDefault(self.predictionCol)
         _require_new(dataset, prediction)
         drops = self.getOrDefault(self.coldStartStrategy).lower() == "drop"
+        ids = {name: frames.checked_ids(dataset, name) for name, _ in self._sides()}
         joined, added = dataset, []
         for number, (name, factors) in enumerate(self._sides()):
             key, features = (f"{self.uid}_{number}_{part}" for part in factors.columns)
-            matches = frames.checked_ids(dataset, name) == F.col(key)
+            matches = ids[name] == F.col(key)
             joined = joined.join(factors.toDF(key, features), matches, "inner" if drops else "left")
             added += [key, features]
         score = block_column(frames.dot_products, FloatType(), *added[1::2], name=prediction)
         never_null = F.coalesce(score, F.lit(float("nan")).cast("float"))
-        return joined.select("*", never_null.alias(prediction)).drop(*added)
+        # As in Spark, the ids come out as integers.
+        replaced = {name: column for name, column in ids.items() if name in dataset.columns}
+        return joined.withColumns({**replaced, prediction: never_null}).drop(*added)
 
     def _data(self) -> dict[str, Any]:
         return {"rank": self.rank, "userFactors": self.userFactors, "itemFactors": self.itemFactors}

@@ -23,6 +23,7 @@ _TILE_SIZE = 1 << 16
 _LEAST_TILE_ROWS = 128
 # Sparse rows cost more to slice, and gain nothing from the cache.
 _SPARSE_TILE_SIZE = 1 << 22
+_LONGEST = 1e140
 
 
 class Points(NamedTuple):
@@ -44,9 +45,16 @@ def squared_norms(rows: Rows) -> Array:
     return norms
 
 
-def unit_rows(rows: Rows, column: str) -> Rows:
-    """The direction of each row."""
+def measurable(rows: Rows, column: str, cosine: bool) -> Rows:
+    """Rows that have distances, or with `cosine` their directions."""
     norms = np.sqrt(squared_norms(rows))
+    if not (norms < _LONGEST).all():
+        raise IllegalArgumentException(
+            f"The column `{column}` has NaN, or a vector longer than {_LONGEST}, whose squared "
+            "distances could overflow."
+        )
+    if not cosine:
+        return rows
     if not norms.all():
         raise IllegalArgumentException(
             f"Cosine distance is not defined for zero-length vectors, and the column `{column}` "

@@ -10,8 +10,15 @@ from ...errors import IllegalArgumentException
 from ...sql.types import IntegerType
 from ..attributes import Attribute
 from ..base import Estimator, Model
-from ..blocks import Block, Rows, require_vectors, rows_of, training_blocks, vectors_of, with_column
-from ..blocks import _column as column_named
+from ..blocks import (
+    Block,
+    column_named,
+    require_vectors,
+    rows_of,
+    training_blocks,
+    vectors_of,
+    with_column,
+)
 from ..builtin import BuiltIn
 from ..linalg.vectors import as_vector
 from ..param.declare import INT, STRING, above, one_of, param
@@ -27,7 +34,7 @@ from ..param.shared import (
     HasWeightCol,
 )
 from ..util import HasTrainingSummary
-from .centers import Array, Centers, Points, squared_norms, summed, unit_rows
+from .centers import Array, Centers, Points, measurable, squared_norms, summed
 from .starts import parallel_start, random_start
 
 if TYPE_CHECKING:
@@ -93,12 +100,8 @@ class KMeansSummary(ClusteringSummary):
     trainingCost: float
 
 
-def _measured(rows: Rows, column: str, cosine: bool) -> Rows:
-    return unit_rows(rows, column) if cosine else rows
-
-
 def _points(column: str, cosine: bool, block: Block) -> Points:
-    return Points(_measured(block.X, column, cosine), block.w)
+    return Points(measurable(block.X, column, cosine), block.w)
 
 
 class KMeans(Estimator["KMeansModel"], _KMeansParams, BuiltIn):
@@ -143,7 +146,7 @@ class KMeans(Estimator["KMeansModel"], _KMeansParams, BuiltIn):
 
 
 def _predicted(centers: Centers, name: str, cosine: bool, column: pa.Array) -> Array:
-    return centers.nearest(_measured(rows_of(column, name, centers.rows.shape[1]), name, cosine))
+    return centers.nearest(measurable(rows_of(column, name, centers.rows.shape[1]), name, cosine))
 
 
 class KMeansModel(Model, _KMeansParams, BuiltIn, HasTrainingSummary[KMeansSummary]):

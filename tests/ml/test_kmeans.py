@@ -93,6 +93,8 @@ def test_a_loaded_model_has_the_centres_and_no_summary(spark, tmp_path):
     assert (repr(loaded), loaded.hasSummary) == (repr(model), False)
     with pytest.raises(PySparkException, match="`features` has a vector of size 1"):
         loaded.predict(Vectors.dense([1.0]))
+    with pytest.raises(PySparkException, match="`features` has NaN"):
+        loaded.predict(Vectors.dense([1.0, float("nan")]))
 
 
 @pytest.mark.parametrize(
@@ -101,6 +103,7 @@ def test_a_loaded_model_has_the_centres_and_no_summary(spark, tmp_path):
         ([], {}, "`features` has no rows"),
         ([[1.0], None], {}, "`features` has a null"),
         ([[1.0], [float("nan")]], {}, "`features` has nan"),
+        ([[1.0], [1e200]], {}, "`features` has .* longer than"),
         ([[1.0], [1.0, 2.0]], {}, "`features` has a vector of size 2"),
         ([[1.0], [0.0]], {"distanceMeasure": "cosine"}, "zero-length .* `features`"),
         ([[1.0]], {"weightCol": "zero"}, "weight is above 0"),
