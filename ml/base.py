@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-from ..errors import PySparkTypeError, PySparkValueError
+from ..errors import ConditionError, PySparkTypeError, PySparkValueError, PythonException
 from .param.params import ParamMap, Params
 from .param.shared import HasFeaturesCol, HasInputCol, HasLabelCol, HasOutputCol, HasPredictionCol
 
@@ -28,6 +29,17 @@ def ready(stage: P, params: ParamMap | None) -> P:
     stage = stage.copy(params) if params else stage
     stage._check_params()
     return stage
+
+
+@contextlib.contextmanager
+def data_errors() -> Iterator[None]:
+    """What a task finds wrong with the data is raised as itself, not as a failed job."""
+    try:
+        yield
+    except PythonException as error:
+        if isinstance(error.__cause__, ConditionError):
+            raise error.__cause__ from None
+        raise
 
 
 class Transformer(Params, metaclass=ABCMeta):
@@ -76,7 +88,8 @@ class Estimator(Params, Generic[M], metaclass=ABCMeta):
     def fit(self, dataset: DataFrame, params: Any = None) -> M | list[M]:
         """A model, or one for each of a list of param maps, which override this stage's values."""
         if not isinstance(params, list | tuple):
-            return ready(self, params)._fit(dataset)
+            with data_errors():
+                return ready(self, params)._fit(dataset)
         models = dict(self.fitMultiple(dataset, params))
         return [models[number] for number in range(len(params))]
 

@@ -1,6 +1,7 @@
 """Stages that run one after another."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from ..errors import PySparkTypeError
@@ -8,7 +9,7 @@ from ..sql import DataFrame
 from .base import Estimator, Model, Transformer
 from .builtin import BuiltIn
 from .param.declare import ANY, param
-from .param.params import ParamMap
+from .param.params import Param, ParamMap, Params
 
 __all__ = ["Estimator", "Model", "Pipeline", "PipelineModel", "Transformer"]
 
@@ -35,6 +36,18 @@ class PipelineModel(Model, BuiltIn):
         return {"stages": self.stages}
 
 
+def _is_plain(stage: object) -> bool:
+    """Whether a stage is known to change with its own Params alone."""
+    return (
+        isinstance(stage, BuiltIn)
+        and type(stage).__module__.startswith(f"{__package__}.")
+        and not isinstance(stage, Pipeline | PipelineModel)
+        and not any(
+            isinstance(each, Params) for each in [*vars(stage).values(), *stage._paramMap.values()]
+        )
+    )
+
+
 class Pipeline(Estimator[PipelineModel], BuiltIn):
     """Fits each of its estimators to the output of the stages before it."""
 
@@ -55,6 +68,19 @@ class Pipeline(Estimator[PipelineModel], BuiltIn):
                 stage = stage.fit(dataset)
             fitted.append(stage)
         return PipelineModel(fitted)
+
+    def fitMultiple(
+        self, dataset: DataFrame, paramMaps: Sequence[ParamMap]
+    ) -> Iterator[tuple[int, PipelineModel]]:
+        """As for any estimator, but the first stages are fitted once if no map changes them."""
+        tuned = {key.parent for each in paramMaps for key in each if isinstance(key, Param)}
+        if type(self) is not Pipeline or self.uid in tuned:
+            return super().fitMultiple(dataset, paramMaps)
+        stages = self.getStages()
+        same = list(itertools.takewhile(lambda s: _is_plain(s) and s.uid not in tuned, stages))
+        fitted = Pipeline(stages=same).fit(dataset).stages
+        rest = Pipeline(stages=[*fitted, *stages[len(same) :]])
+        return Estimator.fitMultiple(rest, dataset, paramMaps)
 
     def copy(self, extra: ParamMap | None = None) -> Self:
         """A copy whose stages are copies, each with its own values of `extra`."""

@@ -13,7 +13,12 @@ from ..sql.refusals import lacking
 _LACKING = {
     "classification": "FMClassifi LinearSVC MultilayerPerceptron OneVsRest",
     "clustering": "BisectingKMeans DistributedLDA GaussianMixture LDA LocalLDA PowerIteration",
-    "feature": "",
+    "feature": (
+        "BucketedRandomProjectionLSH ChiSqSelector DCT ElementwiseProduct FeatureHasher "
+        "Interaction MinHashLSH PolynomialExpansion RFormula RobustScaler TargetEncoder "
+        "UnivariateFeatureSelector VarianceThresholdSelector VectorIndexer VectorSizeHint "
+        "VectorSlicer Word2Vec"
+    ),
     "regression": "AFTSurvivalRegression FMRegress GeneralizedLinearRegression IsotonicRegression",
     "stat": "ChiSquareTest KolmogorovSmirnovTest MultivariateGaussian",
     "util": "GeneralJavaML GeneralMLWriter JavaML",

@@ -32,6 +32,11 @@ _THRESHOLDS = Check(
     "numbers above 0, of which one may be 0",
     lambda values: all(each >= 0 for each in values) and values.count(0) <= 1,
 )
+KEEPING_LEVELS = (
+    *("DISK_ONLY", "DISK_ONLY_2", "DISK_ONLY_3", "OFF_HEAP"),
+    *("MEMORY_ONLY", "MEMORY_ONLY_2", "MEMORY_ONLY_SER", "MEMORY_ONLY_SER_2"),
+    *("MEMORY_AND_DISK", "MEMORY_AND_DISK_2", "MEMORY_AND_DISK_SER", "MEMORY_AND_DISK_SER_2"),
+)
 
 
 class HasInputCol(Params):
@@ -91,7 +96,9 @@ class HasRegParam(Params):
 
 
 class HasElasticNetParam(Params):
-    elasticNetParam = param(FLOAT, "L1's share of the penalty: 0 is L2, 1 is L1.", 0.0, between(0, 1))
+    elasticNetParam = param(
+        FLOAT, "L1's share of the penalty: 0 is L2, 1 is L1.", 0.0, between(0, 1)
+    )
 
 
 class HasTol(Params):
@@ -123,11 +130,15 @@ class HasSeed(Params):
 
 
 class HasThreshold(Params):
-    threshold = param(FLOAT, "the probability above which class 1 is predicted.", 0.5, between(0, 1))
+    threshold = param(
+        FLOAT, "the probability above which class 1 is predicted.", 0.5, between(0, 1)
+    )
 
 
 class HasThresholds(Params):
-    thresholds = param(FLOATS, "each class's t: the class with the largest p/t wins.", check=_THRESHOLDS)
+    thresholds = param(
+        FLOATS, "each class's t: the class with the largest p/t wins.", check=_THRESHOLDS
+    )
 
 
 class HasNumFeatures(Params):
@@ -143,11 +154,15 @@ class HasRelativeError(Params):
 
 
 class HasDistanceMeasure(Params):
-    distanceMeasure = param(STRING, "euclidean or cosine.", "euclidean", one_of("euclidean", "cosine"))
+    distanceMeasure = param(
+        STRING, "euclidean or cosine.", "euclidean", one_of("euclidean", "cosine")
+    )
 
 
 class HasCheckpointInterval(Params):
-    checkpointInterval = param(INT, "iterations between checkpoints, or -1 for none.", check=_INTERVAL)
+    checkpointInterval = param(
+        INT, "iterations between checkpoints, or -1 for none.", check=_INTERVAL
+    )
 
 
 class HasAggregationDepth(Params):
@@ -168,3 +183,12 @@ class HasParallelism(Params):
 
 class HasCollectSubModels(Params):
     collectSubModels = param(BOOL, "whether to keep every model that tuning fits.", False)
+
+
+class HasIntermediateStorageLevel(Params):
+    intermediateStorageLevel = param(
+        STRING,
+        "has no effect: training data is kept in mapped files.",
+        "MEMORY_AND_DISK",
+        one_of(*KEEPING_LEVELS),
+    )

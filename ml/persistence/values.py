@@ -95,7 +95,9 @@ def decode(saved: Any, folder: str, load_stage: Callable[[str], Any]) -> Any:
                 except (ValueError, EOFError) as error:
                     raise BadInputError(f"{path} is damaged: {error}") from None
         case [("frame", int(number))]:
-            return SparkSession.builder.getOrCreate().read.parquet(glob.escape(_path(folder, number)))
+            return SparkSession.builder.getOrCreate().read.parquet(
+                glob.escape(_path(folder, number))
+            )
         case [("stage", int(number))]:
             return load_stage(_path(folder, number))
         case [(kind, arguments)] if kind in _LINALG:
