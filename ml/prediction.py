@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from ..errors import IllegalArgumentException
-from ..sql import functions as F
 from ..sql.types import DoubleType
 from .attributes import Attribute, number_of_classes, size_metadata
 from .base import PredictionModel, Predictor, Transformer
@@ -24,6 +23,7 @@ from .blocks import (
     Block,
     Rows,
     block_column,
+    column_named,
     field_of,
     require_vectors,
     rows_of,
@@ -191,8 +191,7 @@ class ClassificationModel(ScoringModel, HasRawPredictionCol):
                 dataset, self.getRawPredictionCol(), VectorUDT(), score, [features], sized
             )
         else:
-            quoted = f"`{features.replace('`', '``')}`" if features in dataset.columns else features
-            raw = block_column(score, VectorUDT(), F.col(quoted))
+            raw = block_column(score, VectorUDT(), column_named(dataset, features))
         for name, function in self._derived_vectors().items():
             if name:
                 derive = partial(_of_vectors, function, name, classes)
