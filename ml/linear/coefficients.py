@@ -1,4 +1,4 @@
-"""Fitted numbers as vectors and matrices, dense or sparse as Spark has them: whichever is smaller."""
+"""Fitted numbers as vectors and matrices, which are sparse where Spark's are, and as scores."""
 
 from typing import Any
 

@@ -83,7 +83,9 @@ def _box(params: LinearParams, rows: TrainingSet, sets: int) -> tuple[Floats, Fl
     """The lowest and the highest table that the bounds allow."""
     sides = []
     for side, missing in (("lower", -np.inf), ("upper", np.inf)):
-        coefficients = _bound(params, f"{side}BoundsOnCoefficients", (sets, rows.whole_size), missing)
+        coefficients = _bound(
+            params, f"{side}BoundsOnCoefficients", (sets, rows.whole_size), missing
+        )
         intercepts = _bound(params, f"{side}BoundsOnIntercepts", (sets,), missing)
         sides.append((coefficients, intercepts))
     for kind, lower, upper in zip(("Coefficients", "Intercepts"), *sides, strict=True):

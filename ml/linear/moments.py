@@ -29,7 +29,9 @@ class Moments:
             roots = np.sqrt(weights)[:, None]
             rooted = shifted * roots if dense else shifted.multiply(roots).tocsr()
             products = rooted.T @ rooted
-            scatter = (products if dense else products.toarray()) - weight * np.outer(offset, offset)
+            scatter = (products if dense else products.toarray()) - weight * np.outer(
+                offset, offset
+            )
         else:
             squares = np.square(shifted, out=shifted) if dense else shifted.power(2)
             scatter = squares.T @ weights - weight * offset * offset

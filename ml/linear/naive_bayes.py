@@ -81,7 +81,9 @@ class NaiveBayes(ProbabilisticClassifier["NaiveBayesModel"], _NaiveBayesParams):
     def _fit(self, dataset: DataFrame) -> NaiveBayesModel:
         kind, label = self.getModelType(), self.getLabelCol()
         blocks = weighted_blocks(self, dataset)
-        tally = partial(_tally, kind, self.getFeaturesCol(), label, declared_classes(dataset, label))
+        tally = partial(
+            _tally, kind, self.getFeaturesCol(), label, declared_classes(dataset, label)
+        )
         parts = [part for _, part in sorted(total(self, blocks, tally).parts.items())]
         if kind == "gaussian":
             return self._fitted(_gaussian_model(parts))

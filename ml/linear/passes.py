@@ -12,7 +12,6 @@ from .losses import Loss
 from .moments import Moments
 
 
-
 def prepared(block: Block) -> Iterator[Block]:
     """The rows that have any weight, and dense if at least a third of their numbers are stored."""
     if not block.w.all():
