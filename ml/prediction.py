@@ -113,7 +113,7 @@ def _best_by_thresholds(normalize: OfScores, thresholds: Floats, scores: Floats)
     return _best_class(np.where(np.isnan(ratios), -np.inf, ratios))
 
 
-def _of_vectors(function: Scorer, name: str, size: int, column: Any) -> Floats:
+def _of_vectors(function: Scorer, name: str, size: int | None, column: Any) -> Floats:
     return function(rows_of(column, name, size))
 
 
@@ -194,11 +194,11 @@ class ClassificationModel(ScoringModel, HasRawPredictionCol):
             raw = block_column(score, VectorUDT(), column_named(dataset, features))
         for name, function in self._derived_vectors().items():
             if name:
-                derive = partial(_of_vectors, function, name, classes)
+                derive = partial(_of_vectors, function, name, None)
                 dataset = with_column(dataset, name, VectorUDT(), derive, [raw], sized)
         if not (name := self.getPredictionCol()):
             return dataset
-        decide = partial(_of_vectors, self._decider(), name, classes)
+        decide = partial(_of_vectors, self._decider(), name, None)
         metadata = Attribute("nominal", count=classes).metadata()
         return with_column(dataset, name, DoubleType(), decide, [raw], metadata, nullable=False)
 

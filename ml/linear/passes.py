@@ -6,22 +6,47 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..blocks import Block
+from ..blocks import Block, scipy_sparse
 from ..linalg.numbers import Floats
 from .losses import Loss
 from .moments import Moments
 
+# Blocks are joined until they hold this many numbers at most: 64 MiB of doubles.
+_MOST_JOINED = 2**23
 
-def prepared(block: Block) -> Iterator[Block]:
-    """The rows that have any weight, and dense if at least a third of their numbers are stored."""
-    if not block.w.all():
-        kept = np.flatnonzero(block.w)
-        block = Block(*(each[kept] for each in block))
-    rows, size = block.X.shape
-    if not isinstance(block.X, np.ndarray) and 3 * block.X.nnz >= rows * size:
-        block = block._replace(X=block.X.toarray())
-    if rows:
-        yield block
+
+def prepared(pairs: bool, blocks: Iterator[Block]) -> Iterator[Block]:
+    """The rows that have any weight, in blocks that are worth what their results cost to add.
+
+    A result has a number for each feature, or for each of their `pairs`.
+    """
+    waiting: list[Block] = []
+    held = 0
+    for block in blocks:
+        if not block.w.any():
+            continue
+        if not block.w.all():
+            block = Block(*(each[np.flatnonzero(block.w)] for each in block))
+        waiting.append(block)
+        held += block.X.size + len(block.w)
+        if held >= min(4 * block.X.shape[1] ** (1 + pairs), _MOST_JOINED):
+            yield _joined(waiting)
+            waiting, held = [], 0
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(blocks: list[Block]) -> Block:
+    """One block, which is dense if at least a third of its numbers are stored."""
+    if len(blocks) == 1 and isinstance(blocks[0].X, np.ndarray):
+        return blocks[0]
+    parts, labels, weights = zip(*blocks, strict=True)
+    if 3 * sum(X.size for X in parts) >= sum(map(len, weights)) * parts[0].shape[1]:
+        rows = np.vstack([X if isinstance(X, np.ndarray) else X.toarray() for X in parts])
+    else:
+        sparse = scipy_sparse()
+        rows = sparse.vstack([sparse.csr_array(X) for X in parts], "csr")
+    return Block(rows, np.concatenate(labels), np.concatenate(weights))
 
 
 def narrowed(columns: Any, block: Block) -> Block:

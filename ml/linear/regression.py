@@ -48,7 +48,7 @@ class LinearRegression(Regressor["LinearRegressionModel"], _LinearRegressionPara
     """Fits a number as a linear function of the features."""
 
     def _fit(self, dataset: DataFrame) -> LinearRegressionModel:
-        blocks = weighted_blocks(self, dataset)
+        blocks = weighted_blocks(self, dataset, pairs=True)
         if self._solves_normal_equations(dataset):
             fit = fit_normal(self, total(self, blocks, joint_moments))
         else:

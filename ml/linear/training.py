@@ -7,11 +7,10 @@ into the gradient that it gets back. So sparse rows stay sparse.
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -54,7 +53,7 @@ class LinearParams(
 ):
     """The Params of every model that is fitted here."""
 
-    _param_defaults = {"maxIter": 100, "tol": 1e-6, "regParam": 0.0}
+    _param_defaults: ClassVar = {"maxIter": 100, "tol": 1e-6, "regParam": 0.0}
 
     def _penalties(self, strength: float, l1_share: float, units: Floats) -> tuple[Floats, Floats]:
         """The L1 and L2 strengths for each standardized feature, given 1 / its deviation."""
@@ -63,9 +62,9 @@ class LinearParams(
         return strength * l1_share * units, strength * (1 - l1_share) * units * units
 
 
-def weighted_blocks(estimator: Params, dataset: DataFrame) -> RDD[Block]:
+def weighted_blocks(estimator: Params, dataset: DataFrame, *, pairs: bool = False) -> RDD[Block]:
     """The training rows that have any weight."""
-    return labelled_blocks(estimator, dataset).flatMap(prepared)
+    return labelled_blocks(estimator, dataset).mapPartitions(partial(prepared, pairs))
 
 
 def total(estimator: Params, blocks: RDD[Block], measure: Callable[[Block], T]) -> T:
@@ -80,7 +79,7 @@ def total(estimator: Params, blocks: RDD[Block], measure: Callable[[Block], T]) 
 
 
 def _plus(left: Any, right: Any) -> Any:
-    return right if left is None else left if right is None else operator.add(left, right)
+    return right if left is None else left if right is None else left + right
 
 
 def _survey(label: str | None, classes: int | None, block: Block) -> Survey:
