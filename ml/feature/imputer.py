@@ -1,0 +1,90 @@
+"""Filling in missing numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ...errors import IllegalArgumentException
+from ...sql import Column, DataFrame, SparkSession
+from ...sql import functions as F
+from ...sql.types import DoubleType, StructField, StructType
+from ..base import Estimator, Model
+from ..blocks import field_of, require_numbers
+from ..builtin import BuiltIn
+from ..param.declare import FLOAT, STRING, one_of, param
+from ..param.shared import HasRelativeError
+from .stages import ColumnPairs, as_double, is_number, summary
+
+_STRATEGIES = {
+    "mean": F.avg,
+    "median": lambda values: F.percentile_approx(values, 0.5),
+    "mode": lambda values: F.mode(values, True),
+}
+
+
+class _ImputerParams(ColumnPairs, HasRelativeError):
+    strategy = param(
+        STRING, "what fills a gap: the mean, median or mode.", "mean", one_of(*_STRATEGIES)
+    )
+    missingValue = param(FLOAT, "the value that counts as missing, as null always does.", math.nan)
+
+    def _present(self, dataset: DataFrame, name: str) -> Column:
+        """A column as doubles, with null for what is missing."""
+        require_numbers(dataset, name)
+        return F.nullif(as_double(dataset, name), F.lit(self.getMissingValue()))
+
+
+class Imputer(Estimator["ImputerModel"], _ImputerParams, BuiltIn):
+    """Learns each column's mean, its median, or the smallest of its most frequent values."""
+
+    def _fit(self, dataset: DataFrame) -> ImputerModel:
+        names = [source for source, _ in self._pairs()]
+        if len(set(names)) != len(names):
+            raise IllegalArgumentException(f"inputCols contains duplicates: {names}")
+        measure = _STRATEGIES[self.getStrategy()]
+        columns = [self._present(dataset, name) for name in names]
+        row = dataset.agg(*(measure(F.when(is_number(each), each)) for each in columns)).collect()[
+            0
+        ]
+        surrogates = dict(zip(names, row, strict=True))
+        if empty := [name for name in names if surrogates[name] is None]:
+            raise IllegalArgumentException(
+                f"A surrogate cannot be computed: all the values in {', '.join(empty)} are null, "
+                f"NaN or the missingValue ({self.getMissingValue()})."
+            )
+        return self._fitted(ImputerModel(surrogates))
+
+
+class ImputerModel(Model, _ImputerParams, BuiltIn):
+    """Fills the gaps. A column keeps its type, so a mean is cut to fit whole numbers."""
+
+    def __init__(self, surrogates: Mapping[str, float]) -> None:
+        super().__init__()
+        self._surrogates = dict(surrogates)
+
+    @property
+    def surrogateDF(self) -> DataFrame:
+        """One row, with what fills the gaps of each column."""
+        schema = StructType([StructField(name, DoubleType(), False) for name in self._surrogates])
+        return SparkSession.active().createDataFrame([tuple(self._surrogates.values())], schema)
+
+    def _data(self) -> Mapping[str, Any]:
+        return {"surrogates": self._surrogates}
+
+    def __repr__(self) -> str:
+        missing = "NaN" if math.isnan(self.getMissingValue()) else self.getMissingValue()
+        return summary(
+            self, strategy=self.getStrategy(), missingValue=missing, **self._column_counts()
+        )
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        filled = {}
+        for source, target in self._pairs():
+            if source not in self._surrogates:
+                raise IllegalArgumentException(f"{self.uid} was not fitted to a column `{source}`.")
+            present = self._present(dataset, source)
+            value = F.when(present.isNull(), self._surrogates[source]).otherwise(present)
+            filled[target] = value.cast(field_of(dataset, source).dataType)
+        return dataset.withColumns(filled)
