@@ -254,6 +254,10 @@ class UnreadableInputError(SparkRuntimeException, SparkException):
     """A source's records cannot be read. PySpark reports that as a failed job."""
 
 
+class InvalidRowError(IllegalArgumentException, SparkException):
+    """A stage of machine learning cannot take a row. PySpark reports that as a failed job."""
+
+
 class CorruptDataError(SparkException):
     """Bytes that minispark wrote fail their length check or their checksum."""
 
