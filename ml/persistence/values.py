@@ -5,9 +5,9 @@ DataFrame (Parquet); a Param; a stage (a folder of its own); or a list, tuple or
 A tuple comes back as a list. In JSON, every object is a tagged value.
 """
 
-import glob
 import itertools
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -95,9 +95,8 @@ def decode(saved: Any, folder: str, load_stage: Callable[[str], Any]) -> Any:
                 except (ValueError, EOFError) as error:
                     raise BadInputError(f"{path} is damaged: {error}") from None
         case [("frame", int(number))]:
-            return SparkSession.builder.getOrCreate().read.parquet(
-                glob.escape(_path(folder, number))
-            )
+            literal = re.sub(r"[\\*?[{]", r"\\\g<0>", _path(folder, number))  # Not a pattern.
+            return SparkSession.builder.getOrCreate().read.parquet(literal)
         case [("stage", int(number))]:
             return load_stage(_path(folder, number))
         case [(kind, arguments)] if kind in _LINALG:
