@@ -71,7 +71,7 @@ def campaign(algorithm, checkpoints, vertices, iterations):
             return kept
 
         spark = SparkSession(cluster.context)
-        if checkpoints:
+        if checkpoints == "yes":
             cluster.context.setCheckpointDir(f"{folder}/checkpoints")
         edges = spark.createDataFrame(np.column_stack([src, dst]), ["src", "dst"])
         with mock.patch.object(Iterations, "keep", measured):
@@ -81,7 +81,7 @@ def campaign(algorithm, checkpoints, vertices, iterations):
     windows = [slice(5, 5 + WINDOW), slice(-2 - WINDOW, -2)]
     return [
         algorithm.__name__.removeprefix("with_"),
-        "yes" if checkpoints else "no",
+        checkpoints,
         *(f"{statistics.median(seconds[window]) * 1000:.0f} ms" for window in windows),
         *(f"{max(disk[window]):.2f} MB" for window in windows),
         f"{sum(seconds[-2:]):.1f} s",
@@ -94,11 +94,12 @@ def main():
     parser.add_argument("--algorithms", nargs="+", choices=algorithms, default=list(algorithms))
     parser.add_argument("--vertices", type=int, default=40_000)
     parser.add_argument("--iterations", type=int, default=500)
+    parser.add_argument("--checkpoints", nargs="+", choices=["yes", "no"], default=["yes", "no"])
     options = parser.parse_args()
     print("| Algorithm | Checkpoints | Early | Late | Early disk | Late disk | Recovery |")
     print("|---" * 7 + "|")
     for name in options.algorithms:
-        for checkpoints in (True, False):
+        for checkpoints in options.checkpoints:
             row = campaign(algorithms[name], checkpoints, options.vertices, options.iterations)
             print("|", " | ".join(row), "|", flush=True)
 

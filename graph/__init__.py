@@ -1,5 +1,6 @@
 """Graphs of DataFrames, with the API of GraphFrames."""
 
+from . import lib as lib
 from .graphframe import GraphFrame
 
 __all__ = ["GraphFrame"]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
 
 from ..api.iteration import Iterations
+from ..api.rdd import RDD
 from ..api.storage_level import StorageLevel
 from ..errors import IllegalArgumentException
 from ..sql import functions as F
@@ -18,6 +20,18 @@ if TYPE_CHECKING:
 
 _MESSAGE, _ACTIVE = "_pregel_msg_", "_pregel_is_active"
 _SENDER = {"src": "dst", "dst": "src"}
+# A stage's code reaches back to the last shuffle or checkpoint, and a round may have neither.
+_ROUNDS_IN_A_STAGE = 10
+
+
+def _addressed(index: int, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    return ((index, batch) for batch in batches)
+
+
+def _shuffled(batches: RDD[Any]) -> RDD[Any]:
+    """The same partitions, behind a shuffle."""
+    count = max(1, batches.getNumPartitions())
+    return batches.mapPartitionsWithIndex(_addressed).partitionBy(count).values()
 
 
 class Pregel:
@@ -144,18 +158,20 @@ class Pregel:
         spark = vertices.sparkSession
         with Iterations(spark.sparkContext, self._checkpoint_interval) as loop:
 
-            def keep(frame: DataFrame) -> DataFrame:
-                return spark.from_arrow_rdd(loop.keep(frame.to_arrow_rdd()), frame.schema)
+            def keep(frame: DataFrame, ends_stage: bool = False) -> DataFrame:
+                batches = _shuffled(frame.to_arrow_rdd()) if ends_stage else frame.to_arrow_rdd()
+                return spark.from_arrow_rdd(loop.keep(batches), frame.schema)
 
             first = [value.alias(name) for name, value in self._first_values.items()]
             state = keep(vertices.select("*", *first))
-            for _ in range(self._max_iter):
+            for done in range(1, self._max_iter + 1):
                 sent = self._sent(state, edges)
                 if self._stops_when_silent and sent.isEmpty():
                     break
                 received = sent.groupBy("id").agg(self._aggregate.alias(_MESSAGE))
                 informed = with_values(state, "id", received, _MESSAGE, "left")
-                state = keep(informed.withColumns(self._next_values).drop(_MESSAGE))
+                updated = informed.withColumns(self._next_values).drop(_MESSAGE)
+                state = keep(updated, ends_stage=done % _ROUNDS_IN_A_STAGE == 0)
                 if self._stops_when_inactive and state.where(_ACTIVE).isEmpty():
                     break
         return state.drop(_ACTIVE)

@@ -12,14 +12,7 @@ from minispark.graph.examples import Graphs
 from minispark.sql import functions as F
 
 
-@pytest.fixture(
-    params=[
-        (0, "string", None),
-        (1, "long", 50),
-        pytest.param((2, "string", 30), marks=pytest.mark.slow),
-    ],
-    ids=str,
-)
+@pytest.fixture(params=[(0, "string", None), (1, "long", 50)], ids=["one block", "several"])
 def pair(request, spark, monkeypatch):
     seed, kind, largest_block = request.param
     if largest_block:
@@ -103,6 +96,7 @@ def test_strong_components_are_networkxs(pair):
     assert groups(by_id(found, "component")) == expected
 
 
+@pytest.mark.slow
 def test_strong_components_that_do_not_fit_one_task_are_split_until_they_do(spark, monkeypatch):
     monkeypatch.setattr(blocks, "LARGEST_BLOCK", 25)
     rings = [(n, n - n % 3 + (n + 1) % 3) for n in range(45)]

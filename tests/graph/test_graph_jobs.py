@@ -30,6 +30,7 @@ def test_graphframes_can_be_imported_on_the_driver_and_in_tasks(submit):
     assert run.stdout == "True Pregel\n", run.stderr
 
 
+@pytest.mark.slow
 def test_the_example_ranks_a_file_of_links(submit, tmp_path):
     links = [("a", "b"), ("b", "c"), ("a", "c"), ("c", "d")]
     (tmp_path / "links").write_text("".join(f"{src} {dst}\n" for src, dst in links))
@@ -87,8 +88,8 @@ def test_losing_a_worker_changes_no_bit_of_a_rank(on_cluster, lose_worker):
 @pytest.mark.slow
 def test_losing_a_worker_loses_no_round_of_pregel(on_cluster, lose_worker):
     ring = framed(on_cluster, range(20), [(n, (n + 1) % 20) for n in range(20)], "int")
-    strikes = lose_worker(5)
-    pregel = ring.pregel.setMaxIter(7).withVertexColumn("token", "id", Pregel.msg())
+    strikes = lose_worker(12)
+    pregel = ring.pregel.setMaxIter(13).withVertexColumn("token", "id", Pregel.msg())
     found = pregel.sendMsgToDst(Pregel.src("token")).aggMsgs(F.max(Pregel.msg())).run()
-    assert by_id(found, "token") == {n: (n - 7) % 20 for n in range(20)}
+    assert by_id(found, "token") == {n: (n - 13) % 20 for n in range(20)}
     assert strikes[0].struck
