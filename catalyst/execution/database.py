@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from ...actors.task_env import TaskEnv
 from ..codegen.values import duck_type, quote
 from ..errors import ConditionError, Origin
 from ..expressions import Kernel
@@ -28,12 +29,16 @@ _SETUP = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"
 # To Spark, a geometry in a Parquet file is bytes.
 _SETUP += "; SET GLOBAL enable_geoparquet_conversion = false"
 _PER_CONNECTION = "SET max_expression_depth = 100000"
+# DuckDB keeps a few hundred bytes for each Arrow input until its database is closed.
+_STATEMENTS_PER_DATABASE = 500
 _KERNEL_NAME = re.compile(r"'(?:[^']|'')*'|kernel\d+_")
 
 _lock = threading.Lock()
 _registered: dict[Kernel, str] = {}
 _options: dict[str, object] = {}
 _numbers = itertools.count()
+_task_connections: list[duckdb.DuckDBPyConnection] = []
+_statements = 0
 
 
 @functools.cache
@@ -49,6 +54,27 @@ def connect() -> duckdb.DuckDBPyConnection:
         connection = _database().cursor()
     connection.execute(_PER_CONNECTION)
     return connection
+
+
+def connect_for_task(env: TaskEnv) -> duckdb.DuckDBPyConnection:
+    """A connection that is closed when a task ends, at the latest."""
+    _task_connections.append(connection := connect())
+    env.on_close(functools.partial(_release, connection))
+    return connection
+
+
+def _release(connection: duckdb.DuckDBPyConnection) -> None:
+    global _statements
+    connection.close()
+    with _lock:
+        _task_connections.remove(connection)
+        _statements += 1
+        if _statements >= _STATEMENTS_PER_DATABASE and not _task_connections:
+            _database().close()
+            _database.cache_clear()
+            _registered.clear()
+            _options.clear()
+            _statements = 0
 
 
 def configure(**values: object) -> None:

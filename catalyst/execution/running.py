@@ -61,8 +61,7 @@ def run_statement(
     files = [file for rows, _ in given if isinstance(rows, FileScanText) for file in rows.files]
     check_unchanged(files)
     memory = _memory(env, work_bytes)
-    connection = database.connect()
-    env.on_close(connection.close)
+    connection = database.connect_for_task(env)
     may_spill = work_bytes * _MEMORY_PER_INPUT_BYTE > memory
     if not (may_spill or any(isinstance(rows, str) for rows, _ in given)):
         take_profile = None

@@ -411,3 +411,16 @@ def test_a_group_larger_than_memory_is_an_error_unless_it_is_iterated(submit):
     run = submit(script, "--master", "local[1]", "--conf", "spark.executor.memory=600m")
     assert run.stdout == "2000000\n"
     assert "[GROUP_TOO_LARGE]" in run.stderr
+
+
+@pytest.mark.slow
+def test_kernels_outlast_a_slots_first_database(submit):
+    job = """
+        from pyspark.sql import SparkSession
+
+        ids = SparkSession.builder.getOrCreate().range(510, numPartitions=510)
+        codes = ids.selectExpr("soundex('Robert' || id)", "spark_partition_id()").collect()
+        assert codes == [("R163", n) for n in range(510)]
+    """
+    run = submit(job, "--master", "local[1]")
+    assert run.returncode == 0, run.stderr
