@@ -43,7 +43,8 @@ class Survey(NamedTuple):
     def of(examples: RDD[Examples]) -> Survey:
         def surveyed(block: Examples) -> Survey:
             X, y, w = block
-            return Survey(*X.shape, X.size, float(w.sum()), float(y.max()), bool((w != 1).any()))
+            weighted = bool((w != 1).any())
+            return Survey(len(y), X.shape[1], X.size, float(w.sum()), float(y.max()), weighted)
 
         parts = [Survey(0, 0, 0, 0.0, 0.0, False), *examples.map(surveyed).collect()]
         rows, sizes, stored, weight, largest, weighted = zip(*parts, strict=True)
@@ -94,24 +95,24 @@ class Binning:
         for number, run in enumerate(_runs(binned)):
             cells, labels, weights = zip(*run, strict=True)
             stack = scipy_sparse().vstack if self.bins.columns.sparse else np.concatenate
-            kept = np.concatenate(weights)
-            kept = kept if (kept != 1).any() else None
+            kept = np.concatenate(weights) if any((w != 1).any() for w in weights) else None
             yield Block(stack(cells), np.concatenate(labels), kept, (partition, number))
 
     def _cells(self, matrix: Matrix) -> Matrix:
-        arity = self.bins.columns.arity
-        if len(columns := np.flatnonzero(arity)):
-            features = self.bins.features[columns]
-            values = matrix[:, features]
-            values = values if isinstance(values, np.ndarray) else values.toarray()
-            if len(wrong := np.argwhere((values < 0) | (values >= arity[columns]))):
-                row, at = wrong[0]
-                raise IllegalArgumentException(
-                    f"DecisionTree given invalid data: Feature {features[at]} of the column "
-                    f"`{self.column}` is categorical with values in "
-                    f"{{0,...,{arity[columns[at]] - 1}}}, but a row gives it {values[row, at]}."
-                )
+        if len(columns := np.flatnonzero(self.bins.columns.arity)):
+            self._check_categories(matrix, self.bins.features[columns], columns)
         return self.bins.cells(matrix)
+
+    def _check_categories(self, matrix: Matrix, features: Array, columns: Array) -> None:
+        stored = scipy_sparse().csr_array(matrix[:, features])
+        arity = self.bins.columns.arity[columns].take(stored.indices)
+        if len(wrong := np.flatnonzero((stored.data < 0) | (stored.data >= arity))):
+            at = wrong[0]
+            raise IllegalArgumentException(
+                f"DecisionTree given invalid data: Feature {features[stored.indices[at]]} of the "
+                f"column `{self.column}` is categorical with values in {{0,...,{arity[at] - 1}}}, "
+                f"but a row gives it {stored.data[at]}."
+            )
 
 
 def _runs(blocks: Iterable[Examples]) -> Iterator[list[Examples]]:

@@ -81,11 +81,11 @@ class Bins:
         rows, width = matrix.shape[0], len(self.features)
         cells = np.zeros((rows, width + 1), np.min_scalar_type(self.columns.counts.max() - 1))
         usable = matrix if width == matrix.shape[1] else matrix[:, self.features]
-        usable = usable if isinstance(usable, np.ndarray) else usable.toarray()
         step = max(_CACHED_VALUES // (width + 1), 1)
         for start in range(0, rows, step):
             part = slice(start, start + step)
-            cells[part, :width] = self._search(usable[part], np.arange(width))
+            values = usable[part] if isinstance(usable, np.ndarray) else usable[part].toarray()
+            cells[part, :width] = self._search(values, np.arange(width))
         return cells
 
     def _sparse_cells(self, matrix: Matrix) -> Matrix:

@@ -75,7 +75,7 @@ class _Margins:
             block, state = pair
             errors = LOSSES[loss].error(block.labels, state.margins)
             weights = np.ones(len(errors)) if block.weights is None else block.weights
-            return errors @ weights, weights.sum()
+            return float(errors @ weights), float(weights.sum())
 
         error, weight = np.sum(self._pairs().map(sums).collect(), axis=0)
         return float(error / weight)
@@ -88,6 +88,8 @@ def _margins(blocks: RDD[Block], boosting: Boosting) -> Iterator[_Margins]:
         yield margins
         if margins.states is not None:
             margins.states.unpersist()
+        # The loop deletes a checkpoint once nothing leads to it.
+        margins.states = None
 
 
 def boost(

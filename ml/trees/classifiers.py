@@ -31,7 +31,7 @@ def _shares(votes: Array) -> Array:
 
 
 def _against_and_for(margins: Scorer, matrix: Matrix) -> Array:
-    return margins(matrix)[:, None] * np.array([-1.0, 1.0])
+    return np.outer(margins(matrix), [-1.0, 1.0])
 
 
 class _VotingModel(TreesModel, ProbabilisticClassificationModel, ClassTreeParams):

@@ -124,10 +124,11 @@ def _held_apart(stage: BoostingParams, dataset: DataFrame) -> tuple[DataFrame, D
 
 
 def _survey(estimator: TreeParams, examples: RDD[Examples]) -> Survey:
-    survey = Survey.of(examples)
+    survey, column = Survey.of(examples), estimator.getFeaturesCol()
     if not survey.rows:
-        column = estimator.getFeaturesCol()
         raise IllegalArgumentException(f"The column `{column}` has no rows: the dataset is empty.")
+    if not survey.features:
+        raise IllegalArgumentException(f"The column `{column}` has vectors of size 0.")
     if not survey.weight:
         raise IllegalArgumentException(f"The column `{estimator.getWeightCol()}` has only zeros.")
     return survey

@@ -88,7 +88,7 @@ class _Tree:
             np.put_along_axis(by_column, self._candidates, places, axis=1)
             by_column[:, -1] = starts[:, -1]
             starts = by_column
-        self._starts = starts.astype(np.int32 if histogram.size < 1 << 31 else np.int64)
+        self._starts: Array = starts.astype(np.int32 if histogram.size < 1 << 31 else np.int64)
 
     def add(self, block: Block) -> None:
         of = self._pass
@@ -126,7 +126,7 @@ class _Tree:
             wanted = self._candidates.take(positions, axis=0)
             wanted += (rows * cells.shape[1])[:, None]
             places += cells.take(wanted)
-        return places.ravel(), np.arange(0, places.size + 1, places.shape[1], places.dtype)
+        return places.ravel(), np.arange(0, places.size + 1, places.shape[1], dtype=places.dtype)
 
     def _count(
         self, places: Array, bounds: Array, labels: Array, weights: Array, repeats: Array

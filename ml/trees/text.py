@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...sql.literals import double_text
+from ...catalyst.parser.literals import double_text
 from .forest import Forest
 
 
@@ -30,5 +30,5 @@ def _conditions(tree: Forest, node: int) -> tuple[str, str]:
         threshold = double_text(tree.threshold[node])
         return f"<= {threshold}", f"> {threshold}"
     members = np.flatnonzero(np.unpackbits(tree.members[node], count=tree.arity[node]))
-    listed = "{" + ",".join(map(double_text, members)) + "}"
+    listed = "{" + ",".join(map(double_text, members.tolist())) + "}"
     return f"in {listed}", f"not in {listed}"

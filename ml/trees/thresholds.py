@@ -31,7 +31,8 @@ def thresholds_of(sample: Matrix, weights: Array, bins: int) -> Iterator[tuple[i
 
 def _evenly_spaced(reached: list[float], stride: float) -> list[int]:
     """The positions at which a running weight comes nearest to each multiple of the stride."""
-    chosen, target, at = [], stride, 0
+    chosen: list[int] = []
+    target, at = stride, 0
     while True:
         at = max(at, bisect.bisect_left(reached, target) - 1)
         while at + 1 < len(reached) and abs(reached[at] - target) >= abs(reached[at + 1] - target):
