@@ -19,12 +19,32 @@ from .prediction import (
     ProbabilisticClassifier,
 )
 from .refusals import refusals_of
+from .trees.classifiers import (
+    DecisionTreeClassificationModel,
+    DecisionTreeClassifier,
+    GBTClassificationModel,
+    GBTClassifier,
+    RandomForestClassificationModel,
+    RandomForestClassifier,
+)
+from .trees.summaries import (
+    BinaryRandomForestClassificationSummary,
+    BinaryRandomForestClassificationTrainingSummary,
+    RandomForestClassificationSummary,
+    RandomForestClassificationTrainingSummary,
+)
 
 __all__ = [
     "BinaryLogisticRegressionSummary",
     "BinaryLogisticRegressionTrainingSummary",
+    "BinaryRandomForestClassificationSummary",
+    "BinaryRandomForestClassificationTrainingSummary",
     "ClassificationModel",
     "Classifier",
+    "DecisionTreeClassificationModel",
+    "DecisionTreeClassifier",
+    "GBTClassificationModel",
+    "GBTClassifier",
     "LinearSVC",
     "LinearSVCModel",
     "LinearSVCSummary",
@@ -39,5 +59,9 @@ __all__ = [
     "OneVsRestModel",
     "ProbabilisticClassificationModel",
     "ProbabilisticClassifier",
+    "RandomForestClassificationModel",
+    "RandomForestClassificationSummary",
+    "RandomForestClassificationTrainingSummary",
+    "RandomForestClassifier",
 ]
 __getattr__ = refusals_of(__name__)

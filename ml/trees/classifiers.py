@@ -14,12 +14,19 @@ from ..prediction import (
     Scorer,
     softmax,
 )
+from ..util import HasTrainingSummary
 from .fitting import fit_boosted, fit_forest
 from .impurity import divisor
 from .models import BoostedModel, DecisionTreeModel, TreeEnsembleModel, TreesModel
 from .params import BoostedClassifierParams, ClassTreeParams, ForestParams
 from .regressors import DecisionTreeRegressionModel
 from .strategy import Array, Matrix
+from .summaries import (
+    BinaryRandomForestClassificationSummary,
+    BinaryRandomForestClassificationTrainingSummary,
+    RandomForestClassificationSummary,
+    RandomForestClassificationTrainingSummary,
+)
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
@@ -64,10 +71,21 @@ class DecisionTreeClassifier(
         return self._fitted(DecisionTreeClassificationModel(*fitted))
 
 
-class RandomForestClassificationModel(TreeEnsembleModel, _VotingModel, ForestParams):
+class RandomForestClassificationModel(
+    TreeEnsembleModel,
+    _VotingModel,
+    ForestParams,
+    HasTrainingSummary[RandomForestClassificationTrainingSummary],
+):
     """Scores each class by the sum of the probabilities that the trees give it."""
 
     _tree_class = DecisionTreeClassificationModel
+
+    def evaluate(self, dataset: DataFrame) -> RandomForestClassificationSummary:
+        """How the model does on labelled rows."""
+        if self.numClasses <= 2:
+            return BinaryRandomForestClassificationSummary(self, dataset)
+        return RandomForestClassificationSummary(self, dataset)
 
     @cached_property
     def _votes(self) -> Array:
@@ -87,7 +105,12 @@ class RandomForestClassifier(
 
     def _fit(self, dataset: DataFrame) -> RandomForestClassificationModel:
         fitted = fit_forest(self, dataset, classify=True)
-        return self._fitted(RandomForestClassificationModel(*fitted))
+        model = self._fitted(RandomForestClassificationModel(*fitted))
+        if model.numClasses <= 2:
+            model._summary = BinaryRandomForestClassificationTrainingSummary(model, dataset, [0.0])
+        else:
+            model._summary = RandomForestClassificationTrainingSummary(model, dataset, [0.0])
+        return model
 
 
 class GBTClassificationModel(

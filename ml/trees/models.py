@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Final
 import numpy as np
 
 from ...errors import IllegalArgumentException
-from ...catalyst.parser.literals import double_text
+from ...sql.literals import double_text
 from ...sql.types import DoubleType
 from ..attributes import Attribute, vector_metadata
 from ..blocks import Block as Examples

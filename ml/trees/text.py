@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...catalyst.parser.literals import double_text
+from ...sql.literals import double_text
 from .forest import Forest
 
 
