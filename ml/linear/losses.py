@@ -33,6 +33,7 @@ def logistic(margins: Floats, labels: Floats, weights: Floats) -> Cost:
 def softmax(margins: Floats, labels: Floats, weights: Floats) -> Cost:
     """Minus the log-likelihood of labels that count from 0."""
     own = np.arange(len(labels)), labels.astype(np.intp)
+    margins = np.asfortranarray(margins)  # numpy is slow to reduce many short rows.
     margins -= margins.max(axis=1, keepdims=True)
     own_margins = margins[own]
     slopes = np.exp(margins, out=margins)
