@@ -13,6 +13,7 @@ from ..configs.settings import Settings
 from ..errors import CorruptDataError
 from ..rpc.connection import Connection
 from ..rpc.credential import Credential
+from ..rpc.frames import frame
 from ..rpc.places import INLINE_BYTES, Address, Host, Parcel
 from ..scheduler import commands, events
 from ..scheduler.cluster_manager import ClusterManager, ExecutorGone, Grant
@@ -86,7 +87,8 @@ class Driver(Actor[Message]):
         self.grant: Grant | None = None
         self._lacking_s = 0.0
         self._jobs: dict[int, Submit] = {}
-        self._codes: dict[int, tasks.StageCode | Failed] = {}
+        # The attempt of each stage, and the frame of its code.
+        self._codes: dict[int, tuple[int, bytes] | Failed] = {}
         self._code_files: dict[int, list[str]] = {}
         self._code_numbers = itertools.count()
         self._announced: tuple[Succeeded, Host] | None = None
@@ -310,7 +312,8 @@ class Driver(Actor[Message]):
             return Parcel(None, name, len(code))
 
         try:
-            self._codes[started.stage] = self.links.stage_code(started, wrap)
+            code = frame(self.links.stage_code(started, wrap))
+            self._codes[started.stage] = (started.attempt, code)
         except OSError as error:
             problem = f"{error}{out_of_space_hint(error, self.host.folder)}"
             self._codes[started.stage] = Failed(f"Its code cannot be sent: {problem}", retry=False)
@@ -328,10 +331,10 @@ class Driver(Actor[Message]):
         if isinstance(code, Failed):
             self.tell(events.TaskEnded(task.task_id, code))
             return
-        link = executors[task.executor]
-        if link.stages.get(task.stage) != code.attempt:
-            link.stages[task.stage] = code.attempt
-            link.connection.send(code)
+        link, (attempt, encoded) = executors[task.executor], code
+        if link.stages.get(task.stage) != attempt:
+            link.stages[task.stage] = attempt
+            link.connection.send_frame(encoded)
         blocks = tuple(
             (block, tuple(executors[holder].peer for holder in holders))
             for block, holders in task.blocks.items()

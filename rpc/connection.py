@@ -75,8 +75,12 @@ class Connection:
 
     def send(self, msg: object) -> None:
         """Queue a message. A peer that has stopped reading is cut off, not buffered for."""
+        self.send_frame(frame(msg))
+
+    def send_frame(self, data: bytes) -> None:
+        """`send` for a message that is encoded already, since it goes to many peers."""
         if not self.closed:
-            self.transport.write(frame(msg))
+            self.transport.write(data)
             if self.transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
                 self.abort()
 
