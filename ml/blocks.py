@@ -66,6 +66,7 @@ __all__ = [
     "vector_size",
     "vectors_of",
     "with_column",
+    "wrong_type",
 ]
 
 # 4 MiB of doubles.
@@ -88,10 +89,8 @@ def column_named(frame: DataFrame, name: str) -> Column:
     return F.col(f"`{name.replace('`', '``')}`" if name in frame.columns else name)
 
 
-_column = column_named
-
-
-def _wrong_type(name: str, wanted: str, kind: DataType) -> Exception:
+def wrong_type(name: str, wanted: str, kind: DataType) -> Exception:
+    """The error for a column of another type than the `wanted` one."""
     return IllegalArgumentException(
         f"Column {name} must be of type {wanted} but was actually of type {kind.simpleString()}."
     )
@@ -102,7 +101,7 @@ def require_vectors(frame: DataFrame, name: str, *, arrays: bool = False) -> Non
     kind = field_of(frame, name).dataType
     is_array = isinstance(kind, ArrayType) and isinstance(kind.elementType, DoubleType | FloatType)
     if not isinstance(kind, VectorUDT) and not (arrays and is_array):
-        raise _wrong_type(
+        raise wrong_type(
             name, "vector, array<double> or array<float>" if arrays else "vector", kind
         )
 
@@ -110,7 +109,7 @@ def require_vectors(frame: DataFrame, name: str, *, arrays: bool = False) -> Non
 def require_numbers(frame: DataFrame, name: str) -> None:
     """Raise unless a column has numbers."""
     if not isinstance(kind := field_of(frame, name).dataType, NumericType):
-        raise _wrong_type(name, "numeric", kind)
+        raise wrong_type(name, "numeric", kind)
 
 
 def block_column(

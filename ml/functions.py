@@ -1,6 +1,6 @@
 """Functions of Columns for machine learning."""
 
-from ..errors import IllegalArgumentException
+from ..errors import AnalysisException
 from ..sql import Column
 from ..sql import functions as F
 from .batch_prediction import predict_batch_udf
@@ -13,7 +13,7 @@ def vector_to_array(col: Column | str, dtype: str = "float64") -> Column:
     """Vectors as arrays of all their numbers, of `float64` or `float32`. A null is an error."""
     if dtype not in _ELEMENTS:
         message = f"Unsupported dtype: {dtype}. Valid values: float64, float32."
-        raise IllegalArgumentException(message)
+        raise AnalysisException("INVALID_PARAMETER_VALUE.DTYPE", message)
     return F.call_function("vector_to_array_", col, F.lit(0).cast(_ELEMENTS[dtype]))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..catalyst import syntax, types
 from ..catalyst.errors import analysis_error
 from ..catalyst.expressions import Literal
-from ..catalyst.parser.literals import double_text
+from ..catalyst.parser.literals import double_text as double_text
 
 _NUMPY_TYPES: dict[str, types.DataType] = {
     "bool": types.BOOLEAN,

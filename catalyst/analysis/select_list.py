@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import plans, syntax
 from ..errors import analysis_error
 from ..expressions import Alias, Attribute, Expr, Generator, Has, Named, new_column
+from ..functions.access import metadata_of
 from ..plans import Plan
 from ..types import INT, ArrayType
 from .naming import given_name
@@ -96,9 +97,8 @@ class SelectList:
         """Resolve one term, which may give several items."""
         if isinstance(term, syntax.Star):
             for value in self._resolver.expand(term):
-                self.items.append(
-                    Item(value.text, value, value if isinstance(value, Attribute) else None)
-                )
+                plain = value if isinstance(value, Attribute) else None
+                self.items.append(Item(value.text, value, plain, metadata_of(value)))
             return
         inner: syntax.Term = term
         names: tuple[str, ...] = ()
@@ -128,8 +128,8 @@ class SelectList:
                 and name in (None, value.name)
                 and value.text == value.name
             )
-            if names and metadata is None and isinstance(value, Attribute):
-                metadata = value.metadata
+            if metadata is None:
+                metadata = metadata_of(value)
             plain = value if is_column and isinstance(value, Attribute) else None
             items = [Item(value.text if name is None else name, value, plain, metadata)]
         self.items += items

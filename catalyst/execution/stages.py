@@ -25,7 +25,7 @@ from ..errors import ConditionError
 from ..expressions import TRUE, Attribute, Call, Expr, Named, alias
 from ..physical.operators import Fragment, Input, Reads, input_bytes, is_repeatable
 from ..plans import Plan
-from ..types import LONG
+from ..types import LONG, as_stored
 from .counting import Counting
 from .executions import Execution, text_of
 from .pages import Bookmark, ReadPage, write_pages
@@ -285,4 +285,5 @@ class Stages:
 
 
 def _types(columns: Sequence[Attribute]) -> list[Any]:
-    return [column.type for column in columns]
+    """As they are held: a recipe is a plain pickle, which cannot name a class of the script."""
+    return [as_stored(column.type) for column in columns]

@@ -1,8 +1,11 @@
 """Reading a field of a struct, an element of an array or a value of a map."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ..context import Context
 from ..errors import Origin, analysis_error, suggestion
-from ..expressions import Call, Expr, Literal
+from ..expressions import Attribute, Call, Expr, Literal
 from ..types import (
     INT,
     LONG,
@@ -31,6 +34,16 @@ def field_at(child: Expr, position: int) -> Expr:
     nullable = child.nullable or field.nullable
     text = f"{child.text}.{field.name}"
     return Call("field", (child,), field.dataType, nullable, sql, text=text)
+
+
+def metadata_of(value: Expr) -> Mapping[str, Any] | None:
+    """The metadata of a column or of a field of a struct. Nothing else has any."""
+    if isinstance(value, Call) and value.operator == "field":
+        struct = value.args[0].type
+        for position, field in enumerate(struct if isinstance(struct, StructType) else ()):
+            if field.metadata and field_at(value.args[0], position) == value:
+                return field.metadata
+    return value.metadata if isinstance(value, Attribute) else None
 
 
 def field_position(context: Context, struct: StructType, name: str, origin: Origin | None) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..codegen.values import duck_type, quote
 from ..expressions import Call, Expr, Kernel, Literal
-from ..types import DataType
+from ..types import DataType, as_stored
 from .registry import Invocation
 
 
@@ -44,7 +44,9 @@ def kernel_call(
 ) -> Call:
     """A `Call` of a Python kernel. It sees nulls too, and may raise a `ConditionError`."""
     sql = f"{{kernel}}({', '.join(f'{{{position}}}' for position in range(len(args)))})"
-    kernel = Kernel(function, constants, tuple(arg.type for arg in args), returns)
+    kernel = Kernel(
+        function, constants, tuple(as_stored(arg.type) for arg in args), as_stored(returns)
+    )
     return call(at, sql, args, returns, nullable=nullable, exact=True).changed(kernel=kernel)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .. import predicates
 from ..errors import analysis_error
 from ..expressions import TRUE, Expr, Literal
-from ..types import BOOLEAN, DOUBLE, FLOAT, INT, NULL, STRING, inner_types
+from ..types import BOOLEAN, DOUBLE, FLOAT, INT, NULL, STRING, as_stored, inner_types
 from .building import call, fail, null_of
 from .coercion import coerce, expect, orderable, require_ordering, unexpected, unify
 from .comparisons import compare
@@ -133,7 +133,7 @@ def extreme(at: Invocation, *args: Expr) -> Expr:
 
 @function("typeof")
 def type_of(at: Invocation, value: Expr) -> Expr:
-    return Literal(value.type.simpleString(), STRING)
+    return Literal(as_stored(value.type).simpleString(), STRING)
 
 
 def _raised(position: int) -> str:

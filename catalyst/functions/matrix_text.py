@@ -5,21 +5,18 @@ from typing import Any
 
 from ..expressions import Kernel
 from ..linalg_types import MATRIX, SPARSE
+from ..parser.literals import double_text
 from ..types import STRING
 
-_LINES, _WIDTH = 21, 80
-
-
-def _number(value: float) -> str:
-    from ..parser.literals import double_text
-
-    return double_text(value)
+_LINES, _WIDTH = 297, 80
 
 
 def _sparse(rows: int, columns: int, starts: Any, indices: Any, values: Any, by_row: bool) -> str:
     lines = (n for n, span in enumerate(itertools.pairwise(starts)) for _ in range(*span))
     entries = sorted(zip(*((indices, lines) if by_row else (lines, indices)), values, strict=False))
-    shown = [f"({row},{column}) {_number(value)}" for column, row, value in entries[: _LINES - 1]]
+    shown = [
+        f"({row},{column}) {double_text(value)}" for column, row, value in entries[: _LINES - 1]
+    ]
     return "\n".join([f"{rows} x {columns} CSCMatrix", *shown])
 
 
@@ -32,7 +29,7 @@ def _dense(rows: int, columns: int, values: Any, by_row: bool) -> str:
 
     while shown and len(cells) < columns and width() < _WIDTH:
         at = len(cells)
-        texts = [_number(values[n * columns + at if by_row else at * rows + n]) for n in shown]
+        texts = [double_text(values[n * columns + at if by_row else at * rows + n]) for n in shown]
         cells.append([text.ljust(max(map(len, texts)) + 2) for text in texts])
     is_cut = bool(shown) and len(cells) < columns
     while is_cut and width() + len(str(columns)) + 12 >= _WIDTH:

@@ -44,7 +44,7 @@ def python_values(array: Any, kind: DataType) -> Any:
     from ..execution.layout import arrow_type
 
     if contains(kind, DatetimeType):
-        array = array.cast(arrow_type(_with_integer_times(as_stored(kind))))
+        array = array.cast(arrow_type(_with_integer_times(kind)))
     return array.to_pylist()
 
 
@@ -73,5 +73,5 @@ def python_call(
     nullable: bool = True,
 ) -> Call:
     """A call of `function(*constants, *row)` for each row, with its nulls."""
-    bound = (function, constants, tuple(arg.type for arg in args), returns)
+    bound = (function, constants, tuple(as_stored(arg.type) for arg in args), as_stored(returns))
     return kernel_call(at, _each_row, args, returns, constants=bound, nullable=nullable)

@@ -153,8 +153,10 @@ def _largest_index(guard: FileGuard, split: FileSplit) -> int:
 
 def _batches(size: int, is_dense: bool, positions: list[int], split: FileSplit) -> Iterator[Any]:
     for labels, counts, indices, values in _parsed(split, size):
-        ends, step = offsets_of(counts), _DENSE_VALUES // size if is_dense else len(labels)
-        for start in range(0, len(labels), step := max(step, 1)):
+        kept = values != 0  # Spark drops the zeros that a file spells out.
+        ends, indices, values = offsets_of(kept)[offsets_of(counts)], indices[kept], values[kept]
+        counts, step = np.diff(ends), max(_DENSE_VALUES // size if is_dense else len(labels), 1)
+        for start in range(0, len(labels), step):
             own = counts[start : start + step]
             held, all_rows = slice(ends[start], ends[start + len(own)]), np.ones(len(own), np.bool_)
             sizes = np.full(len(own), size)

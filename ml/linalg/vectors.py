@@ -48,9 +48,9 @@ class Vector:
         # A NaN hashes by its identity, which would differ between processes.
         return hash((len(self), *positions.tolist(), *np.nan_to_num(values).tolist()))
 
-    def numNonzeros(self) -> int:
+    def numNonzeros(self) -> Any:
         """How many numbers are not zero."""
-        return len(self._entries()[1])
+        return np.count_nonzero(self._entries()[1])
 
     def norm(self, p: Any) -> np.float64:
         """The p-norm."""
@@ -74,6 +74,7 @@ class Vector:
 
     @staticmethod
     def _from_stored(kind: int, size: int, indices: Any, values: Any) -> Vector:
+        require(values is not None, "A stored vector has no values.")
         return SparseVector(size, indices, values) if kind == SPARSE else DenseVector(values)
 
 
@@ -88,6 +89,9 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False
 
 class DenseVector(Vector):
     """A vector that holds every number, in `array`, whose attributes it has too."""
+
+    # A number of numpy's then leaves arithmetic to this class.
+    __array_priority__ = 0.0
 
     def __init__(self, ar: Any) -> None:
         self.array: Floats = as_array(ar, np.float64)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # The result is one value, which holds at most 2 GiB.
 _MAX_FEATURES = 16_000
+# With more, the driver takes one partition's matrix at a time.
+_FEW_FEATURES = 1000
 # Features are ranked in at most so many bands, each of which is in one task's memory.
 _BANDS = 256
 # As in Spark, a feature with no more variance than this is constant.
@@ -36,20 +38,29 @@ class Correlation:
                 f"Unrecognized method name {method}. Supported correlations: pearson, spearman"
             )
             raise IllegalArgumentException(message)
-        require_vectors(dataset, column)
-        if (size := vector_size(dataset, column)) > _MAX_FEATURES:
-            message = f"`{column}` has {size:,} features, and the limit is {_MAX_FEATURES:,}."
-            raise IllegalArgumentException(message)
-        batches = dataset.select(column_named(dataset, column)).to_arrow_rdd()
-        blocks = batches.filter(len).map(lambda batch: rows_of(batch.column(0), column, size))
-        blocks = blocks if method == "pearson" else _ranked(blocks, size)
-        parts = blocks.map(_scatter_of).mapPartitions(_all_merged).toLocalIterator()
-        whole = next(_all_merged(parts), None)
-        if whole is None or whole.rows < 2:
-            raise IllegalArgumentException(f"A correlation needs two rows or more of `{column}`.")
-        matrix = DenseMatrix(size, size, _correlations(whole).ravel())
+        matrix = _correlations(covariance(dataset, column, of_ranks=method == "spearman"))
+        value = DenseMatrix(len(matrix), len(matrix), matrix.ravel())
         schema = StructType().add(f"{method}({column})", MatrixUDT(), False)
-        return dataset.sparkSession.createDataFrame([(matrix,)], schema)
+        return dataset.sparkSession.createDataFrame([(value,)], schema)
+
+
+def covariance(frame: DataFrame, column: str, *, of_ranks: bool = False) -> Any:
+    """The unbiased covariance of each two features, or of their ranks, as an array of numpy's."""
+    require_vectors(frame, column)
+    if (size := vector_size(frame, column)) > _MAX_FEATURES:
+        message = f"`{column}` has {size:,} features, and the limit is {_MAX_FEATURES:,}."
+        raise IllegalArgumentException(message)
+    batches = frame.select(column_named(frame, column)).to_arrow_rdd()
+    blocks = batches.filter(len).map(lambda batch: rows_of(batch.column(0), column, size))
+    parts = (
+        (_ranked(blocks, size) if of_ranks else blocks).map(_scatter_of).mapPartitions(_all_merged)
+    )
+    whole = next(
+        _all_merged(parts.toLocalIterator() if size > _FEW_FEATURES else parts.collect()), None
+    )
+    if whole is None or whole.rows < 2:
+        raise IllegalArgumentException(f"A covariance needs two rows or more of `{column}`.")
+    return whole.products / (whole.rows - 1)
 
 
 class _Scatter(NamedTuple):
@@ -90,10 +101,10 @@ def _all_merged(parts: Iterable[_Scatter]) -> Iterator[_Scatter]:
 
 
 @np.errstate(all="ignore")
-def _correlations(whole: _Scatter) -> Any:
-    spreads = whole.products.diagonal()
-    scales = np.where(spreads / (whole.rows - 1) > _NO_VARIANCE, np.sqrt(spreads), np.nan)
-    matrix = (whole.products / np.outer(scales, scales)).clip(-1, 1)
+def _correlations(covariances: Any) -> Any:
+    variances = covariances.diagonal()
+    scales = np.where(variances > _NO_VARIANCE, np.sqrt(variances), np.nan)
+    matrix = covariances / np.outer(scales, scales)
     np.fill_diagonal(matrix, 1)
     return matrix
 

@@ -17,6 +17,7 @@ from ...functions.cast_printing import Printer
 from ...functions.coercion import coerce
 from ...functions.nested import UNUSED_DEPTH, is_nested, slots, unless_null
 from ...functions.registry import Invocation, apply
+from ...functions.user_types import unwrapped
 from ..file_format import Encoding
 from ..options import Options, bad_option, flag
 from ..schemas import unfit_column
@@ -81,6 +82,8 @@ class LineWriter:
         kind, context = value.type, self._at.context
         if kind == t.STRING:
             return value
+        if isinstance(kind, t.UserDefinedType):
+            return self._text(unwrapped(value))
         if is_nested(kind):
             return self._nested(value)
         if not isinstance(kind, t.DatetimeType):
