@@ -34,6 +34,7 @@ from .driver_messages import (
 from .driver_placement import NoPlace, place_driver
 from .logs import Log
 from .placement import DRIVERS, TOO_LARGE_PATIENCE_S, Needs, WorkerLink
+from .runtime import backoff_s
 
 _MAX_FAILED_LAUNCHES = 4
 _MAX_BACKOFF_S = 60.0
@@ -179,7 +180,7 @@ class DriverQueue:
         if driver.failed_launches >= _MAX_FAILED_LAUNCHES and not driver.spec.supervised:
             self._change(driver, state=ERROR)
         elif driver.failed_launches:
-            delay_s = min(0.25 * 2 ** min(driver.failed_launches, 10), _MAX_BACKOFF_S)
+            delay_s = backoff_s(driver.failed_launches, 0.25, _MAX_BACKOFF_S)
             driver.not_before = max(driver.not_before, time.monotonic() + delay_s)
         self._check_bundle(driver)
 

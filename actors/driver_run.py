@@ -45,7 +45,7 @@ from .driver_messages import (
     first_status,
 )
 from .processes import describe_exit, kill_group, python_command
-from .runtime import Actor, Disconnected, Received, in_thread
+from .runtime import Actor, Disconnected, Received, backoff_s, in_thread
 
 _FIRST_BACKOFF_S = 1.0
 # Also the time for which a driver must have run for its back-off to start afresh.
@@ -117,7 +117,7 @@ class DriverRun(Actor[_Message]):
         # The working folder, while the driver runs and afterwards if it has left files there.
         self._folder: str | None = None
         self._started_at = 0.0
-        self._backoff_s = _FIRST_BACKOFF_S
+        self._crashes_in_a_row = 0
         self.spawn(self._fetch())
 
     @property
@@ -193,10 +193,11 @@ class DriverRun(Actor[_Message]):
             self._relaunch(f"it was stopped after {silence} without word from the master")
         else:
             if self.loop.time() - self._started_at >= _MAX_BACKOFF_S:
-                self._backoff_s = _FIRST_BACKOFF_S
-            self._relaunch(f"{how}, and starts again in {self._backoff_s:g}s")
-            self.after(self._backoff_s, _Ready())
-            self._backoff_s = min(2 * self._backoff_s, _MAX_BACKOFF_S)
+                self._crashes_in_a_row = 0
+            delay_s = backoff_s(self._crashes_in_a_row, _FIRST_BACKOFF_S, _MAX_BACKOFF_S)
+            self._crashes_in_a_row += 1
+            self._relaunch(f"{how}, and starts again in {delay_s:g}s")
+            self.after(delay_s, _Ready())
 
     def _relaunch(self, reason: str) -> None:
         line = f"minispark: {self.order.spec.id}: {reason}.\n".encode()

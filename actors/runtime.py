@@ -15,6 +15,11 @@ M = TypeVar("M")
 T = TypeVar("T")
 
 
+def backoff_s(earlier_failures: int, first_s: float, longest_s: float) -> float:
+    """How long to wait before another try. Each failure in a row doubles it."""
+    return min(first_s * (1 << min(earlier_failures, 32)), longest_s)
+
+
 class Received(NamedTuple):
     connection: Connection
     msg: object

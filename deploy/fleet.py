@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from ..actors.logs import job_log
 from ..actors.master import MAX_FAILED_STARTS
-from ..actors.runtime import Actor, Disconnected, Received, in_thread
+from ..actors.runtime import Actor, Disconnected, Received, backoff_s, in_thread
 from ..scheduler.cluster_manager import ExecutorGone, Grant, GrantListener
 from .launcher import Ended, Launcher, RefusedError, Ticket
 
@@ -163,8 +163,8 @@ class Fleet(Actor[_Message]):
     def _set_back(self, executor: str, problem: str, *, passing: bool) -> None:
         trouble = self._trouble
         if self._starting[executor].setbacks >= trouble.setbacks:
-            backoff_s = min(_FIRST_BACKOFF_S * 2 ** min(trouble.setbacks, 16), _LONGEST_BACKOFF_S)
-            self._not_before = self.loop.time() + backoff_s
+            delay_s = backoff_s(trouble.setbacks, _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S)
+            self._not_before = self.loop.time() + delay_s
             trouble.setbacks += 1
             trouble.failures += not passing
             trouble.last = problem

@@ -4,7 +4,7 @@ Walks use a stack and visit a node once, since a loop can make lineage thousands
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 # Keys of `Job.properties`.
@@ -105,6 +105,10 @@ class Job:
     has_side_effects: bool = False
     # The place in the user's script that started it.
     site: str = ""
+
+    def with_property(self, key: str, value: str) -> "Job":
+        """A copy with one more property."""
+        return replace(self, properties={**self.properties, key: value})
 
 
 def pipelined(root: Dataset, stop: Callable[[Dataset], bool] | None = None) -> Iterator[Dataset]:

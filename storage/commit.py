@@ -17,6 +17,7 @@ from ..errors import PathExistsError, SparkException
 from . import journal
 from .filesystems import filesystem, is_remote
 from .journal import JOBS, Journal
+from .whole_files import entries_below, explaining_writes
 
 SUCCESS = "_SUCCESS"
 # A task writes only where it finds this file.
@@ -88,7 +89,7 @@ class StagedOutput:
                 self.staging = os.path.join(parent, f".minispark-staging-{self._job}")
 
     def __enter__(self) -> "StagedOutput":
-        with self._explaining():
+        with explaining_writes(self.path):
             _despite_pruning(lambda: self._files.make_folders(self.staging))
             self._files.create(os.path.join(self.staging, _OPEN)).close()
         return self
@@ -102,7 +103,7 @@ class StagedOutput:
     def commit(self, files: Mapping[str, str], marker: str = SUCCESS, text: str = "") -> None:
         """Publish staged files, each under a path that is relative to the output folder."""
         files = {final: _HIDDEN + staged for final, staged in files.items()}
-        with self._explaining():
+        with explaining_writes(self.path):
             if not is_remote(self.path):
                 files = self._arranged(files)
                 if self.staging != self._in_place:
@@ -192,27 +193,8 @@ class StagedOutput:
     def _below(self, top: str) -> list[tuple[str, bool]]:
         """Each name at any depth, and whether it is a folder's. Links are not followed."""
         folder, start = os.path.join(self.path, top).rstrip("/"), len(self.path) + 1
-        if is_remote(folder):
-            found = self._files.walk(folder, lambda name: name == JOBS)
-            return [(each.path[start:], each.is_folder) for each in found]
-        pairs = []
-        for parent, folders, names in os.walk(folder):
-            folders[:] = set(folders) - {JOBS}
-            for name in (*folders, *names):
-                path = os.path.join(parent, name)
-                pairs.append((path[start:], name in folders and not os.path.islink(path)))
-        return pairs
-
-    @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except SparkException:
-            raise
-        except OSError as error:
-            raise SparkException(
-                f"Cannot write to {self.path}: {error.strerror or error}."
-            ) from None
+        entries = entries_below(folder, lambda name: name == JOBS)
+        return [(path[start:], is_folder) for path, is_folder in entries]
 
     def _taken(self) -> PathExistsError:
         return PathExistsError(f"The output path {self.path} already exists.")

@@ -11,6 +11,7 @@ import uuid
 from typing import Any, NamedTuple, TypeVar
 
 from ..storage.filesystems import filesystem, is_remote
+from ..storage.whole_files import sync_folder
 from .ownership import Ownership
 from .protocols import Offset
 from .records import (
@@ -18,7 +19,6 @@ from .records import (
     damaged,
     numbered_records,
     read_record,
-    sync_folder,
     write_record,
 )
 

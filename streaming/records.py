@@ -9,7 +9,8 @@ import zlib
 from typing import Any
 
 from ..errors import ConditionError
-from ..storage.filesystems import InputFile, filesystem, is_remote
+from ..storage.filesystems import filesystem
+from ..storage.whole_files import write_whole
 
 FORMAT_VERSION = 1
 _MAKER = b"minispark"
@@ -30,29 +31,7 @@ def damaged(path: str, why: str) -> CheckpointError:
 def write_record(path: str, value: Any) -> None:
     """Write or replace a record, in a folder that exists."""
     body = json.dumps(value, separators=(",", ":")).encode() + b"\n"
-    data = b"%s %d %08x\n%s" % (_MAKER, FORMAT_VERSION, zlib.crc32(body), body)
-    files = filesystem(path)
-    if is_remote(path):  # An object appears whole.
-        with files.create(path) as file:
-            file.write(data)
-        return
-    folder, name = os.path.split(path)
-    draft = os.path.join(folder, f".{name}.tmp")
-    with files.create(draft) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    files.publish(InputFile(draft, len(data), 0), path)
-    sync_folder(folder)
-
-
-def sync_folder(folder: str) -> None:
-    """Make the names in a local folder last through a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    write_whole(path, b"%s %d %08x\n%s" % (_MAKER, FORMAT_VERSION, zlib.crc32(body), body))
 
 
 def read_record(path: str) -> Any:

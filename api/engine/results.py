@@ -13,22 +13,39 @@ if TYPE_CHECKING:
     from .session import Session
 
 
+class SameVersion:
+    """Takes the results of several jobs, which must all have seen one version of their input."""
+
+    def __init__(self, input_name: str) -> None:
+        self._input_name = input_name
+        self._version: int | None = None
+
+    def rows(self, succeeded: JobSucceeded) -> Iterator[Any]:
+        """The rows of one of them."""
+        if self._version not in (None, succeeded.input_version):
+            raise SparkException(not_repeatable(self._input_name))
+        self._version = succeeded.input_version
+        return decode_results(succeeded)
+
+
 class ResultReader:
-    """Runs the jobs of one action. All of them must see the same version of the data."""
+    """Runs the jobs of one action."""
 
     def __init__(
         self, session: "Session", dataset: Dataset, continues: "ResultReader | None" = None
     ) -> None:
         self._session = session
         self._dataset = dataset
-        self._version: int | None = continues._version if continues else None
+        self._results: SameVersion = (
+            continues._results if continues else SameVersion(f"a shuffle before {dataset.site}")
+        )
 
     def read(
         self, partitions: Sequence[int] | None = None, *, side_effects: bool = False
     ) -> Iterator[Any]:
         """Run one job, and return its rows."""
         job = self._session.job(self._dataset, partitions, side_effects=side_effects)
-        return self._rows(self._session.run(job))
+        return self._results.rows(self._session.run(job))
 
     def one_by_one(self, prefetch: bool) -> Iterator[Any]:
         """Run a job for each partition as its rows are asked for."""
@@ -43,16 +60,10 @@ class ResultReader:
                 succeeded = session.wait(job, future)
                 if prefetch and partition + 1 < count:
                     ahead = session.start(session.job(self._dataset, [partition + 1]))
-                yield from self._rows(succeeded)
+                yield from self._results.rows(succeeded)
         finally:
             if unwanted := ahead:
                 session.cancel(lambda job: job is unwanted[0], "Its iterator was closed.")
-
-    def _rows(self, succeeded: JobSucceeded) -> Iterator[Any]:
-        if self._version not in (None, succeeded.input_version):
-            raise SparkException(not_repeatable(f"a shuffle before {self._dataset.site}"))
-        self._version = succeeded.input_version
-        return decode_results(succeeded)
 
 
 def decode_results(succeeded: JobSucceeded) -> Iterator[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -59,7 +58,7 @@ def tags_of(job: Job) -> set[str]:
 def tagged(job: Job, tags: Sequence[str]) -> Job:
     """A job with more tags."""
     text = ",".join(sorted(tags_of(job) | set(tags)))
-    return dataclasses.replace(job, properties={**job.properties, TAGS_PROPERTY: text})
+    return job.with_property(TAGS_PROPERTY, text)
 
 
 def checked_tag(tag: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...errors import SparkException
 from ...storage.filesystems import FileSystem, InputFile, filesystem, is_remote, locked_folder
+from ...storage.whole_files import entries_below, explaining_writes
 from ..sources.listing import is_hidden
 
 
@@ -33,15 +34,9 @@ def listed(folder: str) -> list[InputFile]:
 
 
 def all_files(folder: str) -> list[str]:
-    """Hidden ones too. A link counts as a file, so that nothing behind it is moved or removed."""
-    if is_remote(folder):
-        found = filesystem(folder).walk(folder, lambda _: False)
-        return [each.path for each in found if not each.is_folder]
-    files = [folder] if os.path.isfile(folder) else []
-    for parent, inner, names in os.walk(folder):
-        files += [f"{parent}/{name}" for name in names]
-        files += filter(os.path.islink, [f"{parent}/{name}" for name in inner])
-    return files
+    """Hidden ones too, and links."""
+    own = [folder] if os.path.isfile(folder) else []
+    return own + [path for path, is_folder in entries_below(folder) if not is_folder]
 
 
 @contextlib.contextmanager
@@ -50,35 +45,10 @@ def locked(folder: str) -> Iterator[None]:
     if is_remote(folder):
         yield
         return
-    with explaining(folder):
+    with explaining_writes(folder):
         os.makedirs(folder, exist_ok=True)
     with locked_folder(folder):
         yield
-
-
-@contextlib.contextmanager
-def explaining(path: str) -> Iterator[None]:
-    """Turn a failure to write into an error that names the place."""
-    try:
-        yield
-    except OSError as error:
-        raise SparkException(f"Cannot write to {path}: {error.strerror or error}.") from None
-
-
-def write_whole(path: str, data: bytes, *, private: bool) -> None:
-    """A file that appears complete. Only its owner can read a local one that is `private`."""
-    if is_remote(path):
-        with filesystem(path).create(path) as upload:
-            upload.write(data)
-        return
-    draft, mode = f"{path}.draft", 0o600 if private else 0o666
-    with explaining(path):
-        filesystem(draft).delete(draft)
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.rename(draft, path)
 
 
 def check_possible(

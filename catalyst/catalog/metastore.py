@@ -18,6 +18,7 @@ from typing import NamedTuple, TypeVar
 from ...errors import SparkException, SparkRuntimeException
 from ...storage.filesystems import InputFile, filesystem, is_remote
 from ...storage.journal import taking_turns
+from ...storage.whole_files import explaining_writes, write_whole
 from ..sources.file_choice import is_within
 from . import folders
 from .records import DEFAULT_DATABASE, Database, Key, Table, redacted, table_from_json, to_json
@@ -196,7 +197,8 @@ class Metastore:
             files = self._files()
             if files and _number(files[-1]) >= contents.number:
                 return False
-            folders.write_whole(path, data, private=private)
+            with explaining_writes(path):
+                write_whole(path, data, private=private)
         folders.remove_files([file.path for file in files[: 1 - _KEPT_FILES]])
         if (newest := self._files()[-1]).path == path:  # It need not be decoded again.
             self._last = newest, contents

@@ -1,6 +1,5 @@
 """The way from an analyzed plan to its rows: optimize, plan, run."""
 
-import dataclasses
 import functools
 import weakref
 from collections.abc import Iterable, Iterator
@@ -61,8 +60,7 @@ class Engine:
             context.range(executors, numSlices=executors).mapPartitions(_warm_up)._dataset, None
         )
         Stages(context, cores).widen(job.task)
-        properties = {**job.properties, DESCRIPTION_PROPERTY: "Load the query engine"}
-        context._session.start(dataclasses.replace(job, properties=properties))
+        context._session.start(job.with_property(DESCRIPTION_PROPERTY, "Load the query engine"))
 
     @deep_recursion()
     def collect(self, plan: Plan, context: Context, needs: str = "pyarrow") -> Any:

@@ -1,6 +1,5 @@
 """Stages as RDDs, so that queries are scheduled, shuffled and recovered as any job is."""
 
-import dataclasses
 import functools
 import importlib
 import math
@@ -9,16 +8,15 @@ from typing import Any, NamedTuple
 
 from ...api.context import SparkContext
 from ...api.engine.datasets import Dataset, Recipe, Shuffle
-from ...api.engine.results import decode_results
+from ...api.engine.results import SameVersion, decode_results
 from ...api.engine.sites import call_site
 from ...api.engine.steps import OPERATOR, PARTITION
 from ...api.engine.tasks import StageTask
 from ...api.methods.job_control import tagged
 from ...api.rdd import RDD
-from ...errors import PythonException, SparkException
+from ...errors import PythonException
 from ...scheduler.commands import JobSucceeded
 from ...scheduler.graph import DESCRIPTION_PROPERTY, SQL_PROPERTY, pipelined
-from ...scheduler.outcomes import not_repeatable
 from .. import plans
 from ..codegen.statements import generate
 from ..errors import ConditionError
@@ -219,14 +217,11 @@ class Stages:
         from .layout import arrow_schema, decode
 
         schema = arrow_schema(types)
-        bookmarks, version = [Bookmark()], None
+        bookmarks, pages = [Bookmark()], SameVersion("the query's result")
         while bookmarks:
             recipe = ReadPage(shuffle.id, partitions, bookmarks.pop())
             end = self._end(self._start(self._rdd(recipe, 1, shuffles=[shuffle]), wide=False))
-            if version not in (None, end.input_version):
-                raise SparkException(not_repeatable("the query's result"))
-            version = end.input_version
-            for item in decode_results(end):
+            for item in pages.rows(end):
                 if isinstance(item, Bookmark):
                     bookmarks.append(item)
                 else:
@@ -253,8 +248,7 @@ class Stages:
             self.widen(job.task)
         if self._execution:
             self._execution.before_job()
-            properties = {**job.properties, SQL_PROPERTY: str(self._execution.id)}
-            job = dataclasses.replace(job, properties=properties)
+            job = job.with_property(SQL_PROPERTY, str(self._execution.id))
         return self._session.start(job)
 
     def _wait(self, started: Any) -> list[Any]:

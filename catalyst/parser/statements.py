@@ -24,7 +24,6 @@ _SETTING = re.compile(
 _ASSIGNMENT = re.compile(r"(?:`([^`]+)`|([\w.:]+))\s*(?:=\s*(?:`([^`]*)`|(.*)))?", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(?:(\w+?):)?(\S+?)\}")
 _SETTING_PREFIXES = (None, "spark", "sparkconf", "hivevar", "hiveconf")
-_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 def with_variables(text: str, setting: Callable[[str], str | None]) -> str:
@@ -57,11 +56,6 @@ def parse_expression(text: str) -> Term:
     if variable := _VARIABLE.search(text):
         raise unsupported(f"variables such as {variable[0]} outside `spark.sql`")
     return _parse(text, lambda rules: rules.named_term())
-
-
-def parse_table_name(text: str) -> tuple[str, ...]:
-    """The parts of a table's name."""
-    return (text,) if _PLAIN_NAME.fullmatch(text) else _parse(text, lambda r: r.table().parts)
 
 
 def parse_string(text: str) -> str:

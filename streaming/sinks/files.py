@@ -19,8 +19,9 @@ from ...catalyst.sources.source import no_rows
 from ...catalyst.sources.spark_sink_log import SPARK_LOG
 from ...storage.commit import StagedOutput, discard_staged, finish_commit, staged_file
 from ...storage.filesystems import filesystem, is_remote
+from ...storage.whole_files import sync_folder
 from ..protocols import SinkRequest, StreamSink
-from ..records import CheckpointError, sync_folder
+from ..records import CheckpointError
 
 FORMAT_VERSION = 1
 _RECEIPTS = "_minispark_streams"

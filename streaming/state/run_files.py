@@ -16,7 +16,8 @@ from ...actors.task_messages import BlockFacts
 from ...storage.block_store import block_path
 from ...storage.filesystems import filesystem, is_remote
 from ...storage.mapped import checksum_of, map_file
-from ..records import damaged, sync_folder
+from ...storage.whole_files import sync_folder
+from ..records import damaged
 from .runs import Run
 from .versions import SUFFIX, RunFile
 
