@@ -16,6 +16,7 @@ EXAMPLES = [
         "docs/deploy.md",
         "docs/files.md",
         "docs/json.md",
+        "docs/ml-als.md",
         "docs/ml-models.md",
         "docs/sql.md",
         "docs/streaming-joins.md",

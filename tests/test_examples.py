@@ -66,3 +66,11 @@ def test_streaming_counts_gives_each_minute_once_it_is_over(submit, tmp_path):
     (tmp_path / "visits" / "a.json").write_text("".join(lines))
     run = submit(example("streaming_counts.py"), arguments=["visits", "out"], env={"TZ": "UTC"})
     assert run.stdout.splitlines()[3:-2] == ["|2024-01-01 12:00:00|home|    2|"]
+
+
+@pytest.mark.slow
+def test_recommender_finds_the_rank_and_each_users_genre(submit):
+    settings, *users = submit(example("recommender.py")).stdout.splitlines()
+    assert settings.startswith("rank=6 ")
+    genres = [[int(artist) % 6 for artist in line.split()[2:]] for line in users]
+    assert genres == [[user] * 5 for user in range(3)]

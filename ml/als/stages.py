@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from ...api.storage_level import StorageLevel
 from ...errors import IllegalArgumentException
 from ...sql import functions as F
 from ...sql.types import FloatType
@@ -14,8 +13,10 @@ from ..builtin import BuiltIn
 from ..param.converters import TypeConverters
 from ..param.declare import BOOL, FLOAT, INT, STRING, at_least, between, one_of, param
 from ..param.shared import (
+    KEEPING_LEVELS,
     HasBlockSize,
     HasCheckpointInterval,
+    HasIntermediateStorageLevel,
     HasMaxIter,
     HasPredictionCol,
     HasRegParam,
@@ -29,8 +30,6 @@ from .training import factorize
 if TYPE_CHECKING:
     from ...sql import DataFrame
 
-_LEVELS = [name for name, level in vars(StorageLevel).items() if isinstance(level, StorageLevel)]
-_KEEPING_LEVELS = [name for name in _LEVELS if name != "NONE"]
 _COUNT = between(1, 2**31 - 1)
 
 
@@ -46,7 +45,14 @@ class _ALSModelParams(HasPredictionCol, HasBlockSize):
     _param_defaults: ClassVar[dict[str, Any]] = {"blockSize": 4096}
 
 
-class _ALSParams(_ALSModelParams, HasMaxIter, HasRegParam, HasCheckpointInterval, HasSeed):
+class _ALSParams(
+    _ALSModelParams,
+    HasMaxIter,
+    HasRegParam,
+    HasCheckpointInterval,
+    HasSeed,
+    HasIntermediateStorageLevel,
+):
     rank = param(INT, "the number of factors of each user and item (>= 1).", 10, at_least(1))
     numUserBlocks = param(INT, "the number of blocks of users (>= 1).", 10, _COUNT)
     numItemBlocks = param(INT, "the number of blocks of items (>= 1).", 10, _COUNT)
@@ -54,14 +60,11 @@ class _ALSParams(_ALSModelParams, HasMaxIter, HasRegParam, HasCheckpointInterval
     alpha = param(FLOAT, "the confidence in a unit of implicit feedback (>= 0).", 1.0, at_least(0))
     ratingCol = param(STRING, "the column of ratings. If it is empty, each is 1.", "rating")
     nonnegative = param(BOOL, "whether to keep the factors from being negative.", False)
-    intermediateStorageLevel = param(
-        STRING,
-        "has no effect: ratings are mapped files.",
-        "MEMORY_AND_DISK",
-        one_of(*_KEEPING_LEVELS),
-    )
     finalStorageLevel = param(
-        STRING, "has no effect: factors are mapped files.", "MEMORY_AND_DISK", one_of(*_LEVELS)
+        STRING,
+        "has no effect: factors are mapped files.",
+        "MEMORY_AND_DISK",
+        one_of("NONE", *KEEPING_LEVELS),
     )
     _param_defaults: ClassVar[dict[str, Any]] = {
         "maxIter": 10,

@@ -35,7 +35,7 @@ class Points(NamedTuple):
 
 def dense(rows: Rows) -> Array:
     """Rows as an array of numpy's."""
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()  # type: ignore[no-any-return]
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
 
 
 def squared_norms(rows: Rows) -> Array:

@@ -25,6 +25,7 @@ from ..param.declare import INT, STRING, above, one_of, param
 from ..param.shared import (
     HasDistanceMeasure,
     HasFeaturesCol,
+    HasIntermediateStorageLevel,
     HasMaxBlockSizeInMB,
     HasMaxIter,
     HasPredictionCol,
@@ -54,6 +55,7 @@ class _KMeansParams(
     HasWeightCol,
     HasSolver,
     HasMaxBlockSizeInMB,
+    HasIntermediateStorageLevel,
 ):
     k = param(INT, "the number of clusters (> 1).", 2, above(1))
     initMode = param(
@@ -90,7 +92,9 @@ class ClusteringSummary:
     @functools.cached_property
     def clusterSizes(self) -> list[int]:
         """The number of rows in each cluster."""
-        sizes = dict(self.cluster.toDF("cluster").groupBy("cluster").count().collect())
+        sizes: dict[int, int] = dict(
+            self.cluster.toDF("cluster").groupBy("cluster").count().collect()
+        )
         return [sizes.get(cluster, 0) for cluster in range(self.k)]
 
 
