@@ -18,6 +18,7 @@ EXAMPLES = [
         "docs/json.md",
         "docs/ml-als.md",
         "docs/ml-models.md",
+        "docs/ml-vectors.md",
         "docs/sql.md",
         "docs/streaming-joins.md",
         "docs/streaming-sources.md",

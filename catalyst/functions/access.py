@@ -104,6 +104,8 @@ def _from_zero(at: Invocation, array: Expr, index: Expr, *, strict: bool) -> Exp
         sql += f" WHEN {{0}} IS NOT NULL AND {{1}} IS NOT NULL THEN {failure}"
     kind = array_type(at, array)
     nullable = not strict or array.nullable or index.nullable or kind.containsNull
+    # With a constant index, Spark trusts only an array that is written out.
+    nullable |= index.is_constant and not (isinstance(array, Call) and array.operator == "array")
     return call(at, sql + " END", args, kind.elementType, nullable=nullable)
 
 

@@ -8,14 +8,14 @@ from ..linalg_types import MATRIX, SPARSE
 from ..parser.literals import double_text
 from ..types import STRING
 
-_LINES, _WIDTH = 297, 80
+_LINES, _WIDTH, _SPARSE_ENTRIES = 80, 80, 76
 
 
 def _sparse(rows: int, columns: int, starts: Any, indices: Any, values: Any, by_row: bool) -> str:
     lines = (n for n, span in enumerate(itertools.pairwise(starts)) for _ in range(*span))
     entries = sorted(zip(*((indices, lines) if by_row else (lines, indices)), values, strict=False))
     shown = [
-        f"({row},{column}) {double_text(value)}" for column, row, value in entries[: _LINES - 1]
+        f"({row},{column}) {double_text(value)}" for column, row, value in entries[:_SPARSE_ENTRIES]
     ]
     return "\n".join([f"{rows} x {columns} CSCMatrix", *shown])
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from .. import plans
 from ..execution import python
-from ..expressions import Alias, Call, Expr, alias
+from ..expressions import Alias, Call, SortKey, alias
 from ..functions.vector_summaries import MOMENTS
 from ..phases import call_of
+from ..physical.exchanges import sort_key_bytes
 from ..plans import Plan
 from ..predicates import conjuncts
-from ..types import BINARY
 from .rules import rule
 
 _BATCH_ROWS = 8192
@@ -32,7 +32,8 @@ def combine_moments(plan: Plan) -> Plan:
             tests = [each for each in conjuncts(call.filter) if moments not in each.walk()]
             column = alias(moments).attribute
             run = functools.partial(_of_batches, *moments.kernel.constants)
-            args = (*moments.args, *_group_of([*keys, *tests]))
+            order = [SortKey(each) for each in (*keys, *tests)]
+            args = (*moments.args, sort_key_bytes(order)) if order else moments.args
             child = plans.Python(
                 "CombineMoments",
                 functools.partial(python.for_each_row, run, len(args)),
@@ -46,12 +47,6 @@ def combine_moments(plan: Plan) -> Plan:
             aggregate = Alias(call.rewrite({moments: column}.get), aggregate.attribute)
         aggregates.append(aggregate)
     return plan if child is plan.child else plan.changed(child=child, aggregates=tuple(aggregates))
-
-
-def _group_of(keys: list[Expr]) -> list[Expr]:
-    """Bytes that are equal only within a group, unless there is just one."""
-    terms = ", ".join(f"{{{n}}}, 'ASC NULLS FIRST'" for n in range(len(keys)))
-    return [Call("group", tuple(keys), BINARY, False, f"create_sort_key({terms})")] if keys else []
 
 
 def _of_batches(names: tuple[str, str], batches: Iterator[Any]) -> Iterator[Any]:
