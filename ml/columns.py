@@ -21,6 +21,7 @@ from ..catalyst.vector_columns import (
     stored_of,
 )
 from ..errors import IllegalArgumentException, PySparkImportError
+from .linalg import DenseVector, SparseVector, Vector
 
 __all__ = [
     "Mask",
@@ -28,7 +29,9 @@ __all__ = [
     "Stored",
     "checked_vectors",
     "column_of",
+    "compressed_vector",
     "dense_rows_of",
+    "is_smaller_sparse",
     "lists_of",
     "null_vector",
     "nulls_of",
@@ -97,6 +100,19 @@ def dense_rows_of(column: pa.Array, name: str, size: int | None = None) -> NDArr
     return stored.with_zeros().reshape(len(column), size)
 
 
+def is_smaller_sparse(held: Any, size: Any) -> Any:
+    """Whether Spark keeps a vector with `held` nonzeros sparse. Both are numbers or arrays."""
+    return 1.5 * held + 2 < size
+
+
+def compressed_vector(values: NDArray[Any]) -> Vector:
+    """A copy of some numbers, as the form of vector that Spark picks."""
+    held = np.flatnonzero(values)
+    if is_smaller_sparse(len(held), len(values)):
+        return SparseVector(len(values), held, values[held])
+    return DenseVector(values.copy())
+
+
 def vectors_of(
     rows: Rows, sparse: bool | Mask | Literal["compressed"] | None = None, nulls: Mask | None = None
 ) -> pa.Array:
@@ -117,7 +133,7 @@ def vectors_of(
                 rows.eliminate_zeros()
     if isinstance(sparse, str):
         held = np.count_nonzero(rows, axis=1) if is_numpy else np.diff(rows.indptr)
-        sparse = 1.5 * (held + 1.0) < size
+        sparse = is_smaller_sparse(held, size)
     chosen = np.broadcast_to(not is_numpy if sparse is None else sparse, count)
     counts, indices, values = (_of_numpy if is_numpy else _of_scipy)(rows, chosen)
     absent = np.zeros(count, np.bool_) if nulls is None else nulls

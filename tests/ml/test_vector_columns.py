@@ -158,6 +158,11 @@ def test_rows_become_vectors_in_each_form(session, reader):
     assert indices == [[0, 2], [1], [], None, []]
 
 
+def test_spark_keeps_a_vector_dense_when_the_forms_are_equally_small():
+    for values in ([0, 0], [0, 1, 0, 0, 4]):
+        assert blocks.vectors_of(np.array([values]), "compressed").field("type").to_pylist() == [1]
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
