@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from ...sql import functions as F
 from ...sql.types import BooleanType, DoubleType, NumericType, StructField
@@ -16,11 +16,12 @@ from ..base import Transformer
 from ..blocks import block_column, column_named, field_of, require_vectors, vector_size, with_column
 from ..builtin import BuiltIn
 from ..columns import Rows, Stored, checked_vectors, column_of, numbers_of, stored_of, vectors_of
+from ..functions import array_to_vector
 from ..linalg import VectorUDT
 from ..param.declare import INT, STRING, at_least, one_of, param
 from ..param.shared import HasHandleInvalid, HasInputCol, HasInputCols, HasOutputCol
 from .entries import compressed, owners, sparse_vectors
-from .stages import HandlesInvalid, as_double, is_number
+from .stages import HandlesInvalid, appended, as_double, is_number
 
 
 def is_vector(field: StructField) -> bool:
@@ -37,7 +38,8 @@ class VectorAssembler(Transformer, HasInputCols, HasOutputCol, HandlesInvalid, B
     def _transform(self, dataset: DataFrame) -> DataFrame:
         names, mode = self.getInputCols(), self.getHandleInvalid()
         if not names:
-            raise IllegalArgumentException(f"{self.uid} has no inputCols.")
+            empty = array_to_vector(F.array().cast("array<double>"))
+            return appended(dataset, self.getOutputCol(), empty, attributes.vector_metadata([]))
         fields = [field_of(dataset, name) for name in names]
         inputs = [
             column_named(dataset, name) if is_vector(field) else as_double(dataset, name)
@@ -125,7 +127,7 @@ def _with_nans(vectors: Stored, size: int) -> Stored:
 
 
 def _invalid(what: str, name: str) -> Exception:
-    return IllegalArgumentException(
+    return InvalidRowError(
         f"Encountered {what} while assembling the column `{name}`. Fill it in first, as Imputer "
         "does, or set handleInvalid to 'skip' or 'keep'."
     )

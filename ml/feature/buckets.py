@@ -8,14 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from ...sql import functions as F
 from ...sql.types import DoubleType
 from .. import attributes
 from ..attributes import Attribute
-from ..base import Estimator, Model, Transformer
-from ..blocks import column_named, field_of, require_numbers, with_column
+from ..base import Estimator, Transformer
+from ..blocks import column_named, field_of, require_numbers, with_column, wrong_type
 from ..builtin import BuiltIn
 from ..columns import column_of, nulls_of, numbers_of
 from ..linalg import VectorUDT
@@ -31,8 +31,6 @@ from .stages import (
     present_vectors,
     printed,
     require_new,
-    summary,
-    wrong_type,
 )
 
 
@@ -40,7 +38,7 @@ def _are_splits(splits: Sequence[float]) -> bool:
     return len(splits) >= 3 and all(low < high for low, high in itertools.pairwise(splits))
 
 
-class Bucketizer(Model, ColumnPairs, HandlesInvalid, BuiltIn):
+class Bucketizer(Transformer, ColumnPairs, HandlesInvalid, BuiltIn):
     """Gives each number the index of its bucket. NaN is invalid, and is kept in one more bucket."""
 
     splits = param(
@@ -56,9 +54,6 @@ class Bucketizer(Model, ColumnPairs, HandlesInvalid, BuiltIn):
         ),
     )
 
-    def __repr__(self) -> str:
-        return summary(self, **self._column_counts())
-
     def _transform(self, dataset: DataFrame) -> DataFrame:
         mode = self.getHandleInvalid()
         for source, target, splits in self._with_fitted(
@@ -68,24 +63,29 @@ class Bucketizer(Model, ColumnPairs, HandlesInvalid, BuiltIn):
             if mode == "skip":
                 dataset = dataset.filter(is_number(as_double(dataset, source)))
             labels = list(map(", ".join, itertools.pairwise(printed(dataset, splits))))
-            metadata = Attribute("nominal", target, labels, ordered=True).metadata()
+            metadata = Attribute("nominal", values=labels, ordered=True).metadata()
             function = functools.partial(_buckets, source, np.array(splits), mode == "keep")
             inputs = [as_double(dataset, source)]
             dataset = with_column(dataset, target, DoubleType(), function, inputs, metadata)
         return dataset
 
 
+def _ordered(numbers: Array) -> Array:
+    """Java's search takes -0.0 to be below 0.0."""
+    return np.where((numbers == 0) & np.signbit(numbers), -math.ulp(0), numbers)
+
+
 def _buckets(name: str, splits: Array, keep: bool, column: pa.Array) -> pa.Array:
     numbers = numbers_of(column, name, null=splits[0])
     if (nans := np.isnan(numbers)).any() and not keep:
         message = f"The column `{name}` has a NaN. Set handleInvalid to 'keep' or 'skip'."
-        raise IllegalArgumentException(message)
+        raise InvalidRowError(message)
     if (outside := (numbers < splits[0]) | (numbers > splits[-1])).any():
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"The column `{name}` has {numbers[outside][0]}, which is out of Bucketizer bounds "
             f"[{splits[0]}, {splits[-1]}]. Infinite splits at the ends take every number."
         )
-    buckets = splits[1:-1].searchsorted(numbers, "right").astype(np.float64)
+    buckets = _ordered(splits[1:-1]).searchsorted(_ordered(numbers), "right").astype(np.float64)
     buckets[nans] = len(splits) - 1
     return column_of(buckets, nulls_of(column))
 
@@ -117,10 +117,9 @@ class QuantileDiscretizer(
             splits.append(sorted({-math.inf, *(each + 0.0 for each in found or ()), math.inf}))
             if not _are_splits(splits[-1]):
                 raise IllegalArgumentException(f"The column `{source}` has no finite quantile.")
-        several = self.isSet("inputCols")
-        return self._fitted(
-            Bucketizer(splitsArray=splits) if several else Bucketizer(splits=splits[0])
-        )
+        if self.isSet("inputCols"):
+            return self._copyValues(Bucketizer(splitsArray=splits))
+        return self._copyValues(Bucketizer(splits=splits[0], outputCol=self.getOutputCol()))
 
 
 class Binarizer(Transformer, ColumnPairs, HasThreshold, HasThresholds, BuiltIn):
@@ -141,7 +140,7 @@ class Binarizer(Transformer, ColumnPairs, HasThreshold, HasThresholds, BuiltIn):
                 dataset = with_column(dataset, target, VectorUDT(), function, [source], metadata)
             elif isinstance(field.dataType, DoubleType):
                 flag = F.when(is_number(value) & (value > threshold), 1.0).otherwise(0.0)
-                dataset = appended(dataset, target, flag, Attribute("binary", target).metadata())
+                dataset = appended(dataset, target, flag, Attribute("binary").metadata())
             else:
                 raise wrong_type(source, "double or vector", field.dataType)
         return dataset
@@ -149,6 +148,9 @@ class Binarizer(Transformer, ColumnPairs, HasThreshold, HasThresholds, BuiltIn):
 
 def _binarized(name: str, threshold: float, column: pa.Array) -> pa.Array:
     vectors = present_vectors(column, name)
-    if threshold < 0:  # Zeros become ones.
+    if threshold >= 0:
+        ones = vectors.values > threshold
+    else:  # Zeros become ones and, as in Spark, so does NaN.
         vectors = in_forms(only(vectors, vectors.values != 0), np.zeros(len(column), np.bool_))
-    return compressed(vectors._replace(values=(vectors.values > threshold) * 1.0)).column()
+        ones = ~(vectors.values <= threshold)
+    return compressed(vectors._replace(values=ones * 1.0)).column()

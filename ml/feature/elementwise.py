@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from .. import attributes
 from ..base import Transformer
@@ -90,7 +90,7 @@ class VectorSlicer(Transformer, HasInputCol, HasOutputCol, BuiltIn):
 
 def _require_element(name: str, size: int, index: int) -> None:
     if index >= size:
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"The column `{name}` has a vector of size {size}, with no element {index}."
         )
 
@@ -99,7 +99,7 @@ def _sliced(name: str, picked: Array, column: pa.Array) -> pa.Array:
     vectors, order = present_vectors(column, name), picked.argsort()
     _require_element(name, vectors.sizes.min(initial=2**31 - 1), picked.max())
     positions = vectors.positions()
-    kept = np.isin(positions, picked)
+    kept = np.isin(positions, picked) & (vectors.values != 0)
     places = order[picked[order].searchsorted(positions[kept])]
     sliced = summed(
         len(column), len(picked), owners(vectors.counts)[kept], places, vectors.values[kept]

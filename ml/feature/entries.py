@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..columns import Mask, Stored
+from ..columns import Mask, Stored, is_smaller_sparse
 
 Array = NDArray[Any]
 # 16 MiB of doubles.
@@ -67,7 +67,7 @@ def in_forms(vectors: Stored, sparse: Mask) -> Stored:
 def compressed(vectors: Stored) -> Stored:
     """Each vector in the form that takes less room, by Spark's measure."""
     vectors = only(vectors, vectors.values != 0)
-    return in_forms(vectors, 1.5 * (vectors.counts + 1.0) < vectors.sizes)
+    return in_forms(vectors, is_smaller_sparse(vectors.counts, vectors.sizes))
 
 
 def in_slices(column: pa.Array, size: int, function: Callable[[pa.Array], pa.Array]) -> pa.Array:

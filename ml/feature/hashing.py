@@ -19,7 +19,7 @@ from ...sql.types import (
 )
 from ..attributes import size_metadata
 from ..base import Transformer
-from ..blocks import column_named, field_of, with_column
+from ..blocks import column_named, field_of, with_column, wrong_type
 from ..builtin import BuiltIn
 from ..columns import nulls_of, numbers_of
 from ..linalg import VectorUDT
@@ -27,7 +27,7 @@ from ..param.declare import BOOL, STRINGS, param
 from ..param.shared import HasInputCol, HasInputCols, HasNumFeatures, HasOutputCol
 from .entries import Array, owners, summed
 from .murmur import murmur3
-from .stages import as_double, wrong_type
+from .stages import as_double
 from .terms import distinct, flattened
 
 _HASHABLE = StringType | IntegralType | FloatType | DoubleType | BooleanType

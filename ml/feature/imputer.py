@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import Column, DataFrame, SparkSession
 from ...sql import functions as F
 from ...sql.types import DoubleType, StructField, StructType
@@ -50,7 +50,7 @@ class Imputer(Estimator["ImputerModel"], _ImputerParams, BuiltIn):
         ]
         surrogates = dict(zip(names, row, strict=True))
         if empty := [name for name in names if surrogates[name] is None]:
-            raise IllegalArgumentException(
+            raise InvalidRowError(
                 f"A surrogate cannot be computed: all the values in {', '.join(empty)} are null, "
                 f"NaN or the missingValue ({self.getMissingValue()})."
             )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from ...sql import functions as F
 from ...sql.types import StructField
@@ -75,7 +75,7 @@ def _counted(dataset: DataFrame, names: Sequence[str]) -> dict[str, int]:
     for name, example in zip(names, row[1::2], strict=True):
         if example is not None:
             message = f"The column `{name}` must hold indices, whole and from 0, but has {example}."
-            raise IllegalArgumentException(message)
+            raise InvalidRowError(message)
     return {name: int(largest or 0) + 1 for name, largest in zip(names, row[::2], strict=True)}
 
 
@@ -104,7 +104,7 @@ class OneHotEncoderModel(Model, _OneHotEncoderParams, BuiltIn):
             require_numbers(dataset, source)
             size = categories + keep - self.getDropLast()
             if (names := _category_names(field_of(dataset, source))) is None:
-                names = list(map(str, range(size)))
+                names = list(map(str, range(categories)))
             elif len(names) != categories:
                 raise IllegalArgumentException(
                     f"{self.uid} expected {categories} categories in the column `{source}`, but "
@@ -121,7 +121,7 @@ def _encoded(name: str, categories: int, size: int, keep: bool, column: pa.Array
     indices, nulls = numbers_of(column, name, null=0), nulls_of(column)
     is_known = (indices >= 0) & (indices < categories)
     if not keep and not is_known.all():
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"The column `{name}` has an Unseen value: {indices[~is_known][0]}. Its indices go "
             f"from 0 to {categories - 1}. Set handleInvalid to 'keep' to allow others."
         )

@@ -16,6 +16,7 @@ from ..builtin import BuiltIn
 from ..columns import rows_of, vectors_of
 from ..linalg import DenseMatrix, DenseVector
 from ..param.declare import INT, above, param
+from ..stat.correlation import covariance
 from .entries import Array
 from .scalers import ScalerParams
 from .stages import VectorFunction, summary
@@ -29,8 +30,6 @@ class PCA(Estimator["PCAModel"], _PCAParams, BuiltIn):
     """Learns the `k` directions in which vectors vary most."""
 
     def _fit(self, dataset: DataFrame) -> PCAModel:
-        from ..stat.correlation import covariance
-
         name, count = self._checked_input(dataset), self.getK()
         if (size := vector_size(dataset, name)) < count:
             raise IllegalArgumentException(

@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
-from ...sql.types import StructField
+from ...sql.types import BooleanType, StructField
 from .. import attributes
 from ..attributes import Attribute
 from ..base import Transformer
-from ..blocks import column_named, field_of, with_column
+from ..blocks import column_named, field_of, with_column, wrong_type
 from ..builtin import BuiltIn
 from ..columns import Stored, checked_vectors, column_of, numbers_of
 from ..linalg import VectorUDT
@@ -117,6 +117,8 @@ def _factors(field: StructField) -> list[tuple[int, list[str]]]:
             f"{field.name}_{index if each.name is None else each.name}"
             for index, each in enumerate(elements)
         ]
+    elif isinstance(field.dataType, BooleanType):
+        raise wrong_type(field.name, "numeric or vector", field.dataType)
     else:
         elements, names = [attributes.attribute_of(field) or Attribute()], [field.name]
     factors = []
@@ -143,7 +145,7 @@ def _encoded(column: pa.Array, name: str, categories: Array) -> Stored:
     codes = np.zeros((count, len(nominal)))
     codes[rows[is_code], nominal.searchsorted(positions[is_code])] = values[is_code]
     if (wrong := (codes != np.trunc(codes)) | (codes < 0) | (codes >= categories[nominal])).any():
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"The column `{name}` has {codes[wrong][0]}, which is the index of no category."
         )
     kept = ~is_code & (values != 0)

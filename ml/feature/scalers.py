@@ -16,8 +16,8 @@ from ...sql.types import ArrayType, DoubleType
 from ..base import Estimator, Model
 from ..blocks import block_column, column_named, require_vectors, vector_size
 from ..builtin import BuiltIn
-from ..columns import checked_vectors, column_of, dense_rows_of, vectors_of
-from ..linalg import DenseVector
+from ..columns import checked_vectors, column_of, compressed_vector, dense_rows_of, vectors_of
+from ..linalg import Vector
 from ..param.declare import BOOL, FLOAT, between, param
 from ..param.shared import HasInputCol, HasOutputCol, HasRelativeError
 from ..stat import Summarizer
@@ -76,8 +76,9 @@ class ScalerModel(VectorFunction, Model):
     def _output_size(self, input_size: int | None) -> int:
         return self._size
 
-    def _vector(self, measure: str) -> DenseVector:
-        return DenseVector(self._measures[measure].copy())
+    def _vector(self, measure: str) -> Vector:
+        """In the form that takes less room, as Spark keeps it."""
+        return compressed_vector(self._measures[measure])
 
 
 class _StandardScalerParams(ScalerParams):
@@ -97,12 +98,12 @@ class StandardScalerModel(ScalerModel, _StandardScalerParams):
     """Scales to a standard deviation of 1 and, with `withMean`, a mean of 0."""
 
     @property
-    def mean(self) -> DenseVector:
+    def mean(self) -> Vector:
         """Each element's mean."""
         return self._vector("mean")
 
     @property
-    def std(self) -> DenseVector:
+    def std(self) -> Vector:
         """Each element's sample standard deviation."""
         return self._vector("std")
 
@@ -137,12 +138,12 @@ class MinMaxScalerModel(ScalerModel, _MinMaxScalerParams):
     """Maps each element's range to that from `min` to `max`, and a constant one to the middle."""
 
     @property
-    def originalMin(self) -> DenseVector:
+    def originalMin(self) -> Vector:
         """Each element's smallest value."""
         return self._vector("lows")
 
     @property
-    def originalMax(self) -> DenseVector:
+    def originalMax(self) -> Vector:
         """Each element's largest value."""
         return self._vector("highs")
 
@@ -176,7 +177,7 @@ class MaxAbsScalerModel(ScalerModel):
     """Scales each element to the range from -1 to 1, and keeps sparse vectors sparse."""
 
     @property
-    def maxAbs(self) -> DenseVector:
+    def maxAbs(self) -> Vector:
         """Each element's largest absolute value."""
         return self._vector("largest")
 
@@ -224,12 +225,12 @@ class RobustScalerModel(ScalerModel, _RobustScalerParams):
     """Scales by measures that outliers hardly move."""
 
     @property
-    def median(self) -> DenseVector:
+    def median(self) -> Vector:
         """Each element's median."""
         return self._vector("median")
 
     @property
-    def range(self) -> DenseVector:
+    def range(self) -> Vector:
         """Each element's distance between the two quantiles."""
         return self._vector("range")
 

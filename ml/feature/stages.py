@@ -155,10 +155,3 @@ def printed(frame: DataFrame, numbers: Sequence[float]) -> list[str]:
     table = frame.sparkSession.createDataFrame([(list(numbers),)], "numbers array<double>")
     texts: list[str] = table.select(F.col("numbers").cast("array<string>")).collect()[0][0]
     return texts
-
-
-def wrong_type(name: str, wanted: str, kind: Any) -> Exception:
-    """The error for a column of another type."""
-    return IllegalArgumentException(
-        f"Column {name} must be of type {wanted} but was actually of type {kind.simpleString()}."
-    )

@@ -9,18 +9,18 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import Column, DataFrame
 from ...sql import functions as F
-from ...sql.types import DoubleType, NumericType, StringType
+from ...sql.types import DoubleType, FloatType, NumericType, StringType
 from ..attributes import Attribute, attribute_of
 from ..base import Estimator, Model, Transformer
-from ..blocks import column_named, field_of, require_numbers, with_column
+from ..blocks import column_named, field_of, require_numbers, with_column, wrong_type
 from ..builtin import BuiltIn
-from ..columns import column_of, nulls_of, numbers_of
+from ..columns import column_of, numbers_of
 from ..param.declare import STRING, STRINGS, one_of, param
 from ..param.shared import HasInputCol, HasOutputCol
-from .stages import ColumnPairs, HandlesInvalid, require_new, summary, wrong_type
+from .stages import ColumnPairs, HandlesInvalid, require_new, summary
 from .terms import mapped
 
 
@@ -37,7 +37,10 @@ class _StringIndexerParams(ColumnPairs, HandlesInvalid):
 def _labels_in(dataset: DataFrame, name: str) -> Column:
     if not isinstance(kind := field_of(dataset, name).dataType, StringType | NumericType):
         raise wrong_type(name, "string or numeric", kind)
-    return column_named(dataset, name).cast("string")
+    value = column_named(dataset, name)
+    if isinstance(kind, FloatType | DoubleType):
+        value = F.when(~F.isnan(value), value)
+    return value.cast("string")
 
 
 class StringIndexer(Estimator["StringIndexerModel"], _StringIndexerParams, BuiltIn):
@@ -137,8 +140,8 @@ def _numbered(labels: Sequence[str]) -> dict[str, int]:
 def _indices(name: str, known: Mapping[str, int], strict: bool, column: pa.Array) -> Any:
     def index_of(label: str) -> int:
         if strict and label not in known:
-            what = "a null" if label is None else f"an Unseen label: {label}"
-            raise IllegalArgumentException(
+            what = "a null or a NaN" if label is None else f"an Unseen label: {label}"
+            raise InvalidRowError(
                 f"The column `{name}` has {what}. Set handleInvalid to 'keep' or 'skip'."
             )
         return known.get(label, len(known))
@@ -162,11 +165,10 @@ class IndexToString(Transformer, HasInputCol, HasOutputCol, BuiltIn):
         known = pa.array(labels, pa.string())
 
         def labels_of(column: pa.Array) -> pa.Array:
-            numbers = numbers_of(column, name, null=0)
-            indices = np.trunc(np.where(np.isnan(numbers), 0, numbers))
-            if (wrong := (indices < 0) | (indices >= len(known))).any():
+            numbers = numbers_of(column, name)
+            if (wrong := ~((numbers > -1) & (numbers < len(known)))).any():
                 message = f"The column `{name}` has an Unseen index: {numbers[wrong][0]}."
-                raise IllegalArgumentException(message)
-            return known.take(column_of(indices.astype(np.int64), nulls_of(column)))
+                raise InvalidRowError(message)
+            return known.take(column_of(numbers.astype(np.int64)))
 
         return with_column(dataset, self.getOutputCol(), StringType(), labels_of, [name])

@@ -174,7 +174,7 @@ class IDFModel(ScalerModel, _IDFParams):
     @property
     def idf(self) -> DenseVector:
         """Each term's weight."""
-        return self._vector("weights")
+        return DenseVector(self._measures["weights"].copy())
 
     @property
     def docFreq(self) -> list[int]:

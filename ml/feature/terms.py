@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import InvalidRowError
 from ...sql import Column, DataFrame
 from ...sql import functions as F
 from ...sql.types import ArrayType, StringType
-from ..blocks import column_named, field_of
+from ..blocks import column_named, field_of, wrong_type
 from ..columns import column_of
 from .entries import Array
-from .stages import wrong_type
 
 
 def require_words(frame: DataFrame, name: str) -> None:
@@ -36,7 +35,7 @@ def present(frame: DataFrame, name: str) -> Column:
 def flattened(column: pa.Array, name: str) -> tuple[Array, pa.Array]:
     """The length of each array, and their terms end to end."""
     if column.null_count:
-        raise IllegalArgumentException(_null_message(name))
+        raise InvalidRowError(_null_message(name))
     return np.diff(np.from_dlpack(column.offsets)), column.flatten()
 
 

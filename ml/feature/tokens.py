@@ -13,13 +13,13 @@ from ...sql import Column, DataFrame
 from ...sql import functions as F
 from ...sql.types import ArrayType, StringType
 from ..base import Transformer
-from ..blocks import field_of, with_column
+from ..blocks import field_of, with_column, wrong_type
 from ..builtin import BuiltIn
 from ..columns import column_of
 from ..param.declare import BOOL, INT, STRING, STRINGS, Check, at_least, param
 from ..param.shared import HasInputCol, HasOutputCol
 from .entries import owners, starts
-from .stages import ColumnPairs, appended, wrong_type
+from .stages import ColumnPairs, appended
 from .terms import arrays_of, flattened, mapped, present, require_words
 
 _WORDS = ArrayType(StringType())
@@ -84,10 +84,6 @@ def _stop_words() -> dict[str, str]:
     return lists
 
 
-def _language(locale: str) -> str:
-    return locale.partition("_")[0]
-
-
 def _turkish_lower(word: str) -> str:
     return word.replace("I\u0307", "i").replace("\u0130", "i").replace("I", "\u0131").lower()
 
@@ -103,7 +99,7 @@ class StopWordsRemover(Transformer, ColumnPairs, BuiltIn):
         "en",
         Check(
             "a locale other than Lithuanian, whose rules minispark lacks",
-            lambda name: _language(name) != "lt",
+            lambda name: name != "lt",
         ),
     )
 
@@ -116,7 +112,7 @@ class StopWordsRemover(Transformer, ColumnPairs, BuiltIn):
         return lists[language].split()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        lower = _turkish_lower if _language(self.getLocale()) in ("tr", "az") else str.lower
+        lower = _turkish_lower if self.getLocale() in ("tr", "az") else str.lower
         fold = str if self.getCaseSensitive() else lower
         stops = frozenset(map(fold, self.getStopWords()))
         for source, target in self._pairs():
@@ -143,8 +139,8 @@ class NGram(Transformer, HasInputCol, HasOutputCol, BuiltIn):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         name = self.getInputCol()
         require_words(dataset, name)
-        kind, function = ArrayType(StringType(), False), functools.partial(_runs, name, self.getN())
-        return with_column(dataset, self.getOutputCol(), kind, function, [name])
+        function = functools.partial(_runs, name, self.getN())
+        return with_column(dataset, self.getOutputCol(), _WORDS, function, [name])
 
 
 def _runs(name: str, length: int, column: pa.Array) -> pa.Array:

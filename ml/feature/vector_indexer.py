@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from .. import attributes
 from ..attributes import Attribute
@@ -141,14 +141,13 @@ class VectorIndexerModel(Model, _VectorIndexerParams, BuiltIn):
                 "needed."
             )
         elements = attributes.elements_of(field) or [Attribute()] * self._size
-        texts = iter(
-            printed(dataset, [each for values in self._categories.values() for each in values])
-        )
+        keep = self.getHandleInvalid() == "keep"
+        # As in Spark, the labels are in the order of their values, even where zero has index 0.
+        ordered = [each for values in self._categories.values() for each in sorted(values)]
+        texts = iter(printed(dataset, ordered))
         for element, values in self._categories.items():
-            labels = [next(texts) for _ in values] + ["__unknown"] * (
-                self.getHandleInvalid() == "keep"
-            )
-            if len(labels) == 2:
+            labels = [next(texts) for _ in values] + ["__unknown"] * keep
+            if len(labels) == 2 and not keep:
                 elements[element] = Attribute("binary", elements[element].name, labels)
             else:
                 elements[element] = Attribute(
@@ -168,9 +167,9 @@ def _indexed(
         table, given = tables[element], values[places]
         order = table.argsort()
         indices = order[table[order].searchsorted(given).clip(max=len(table) - 1)]
-        unseen = (table[indices] != given) & ~(np.isnan(given) & np.isnan(table[indices]))
+        unseen = table[indices] != given
         if mode == "error" and unseen.any():
-            raise IllegalArgumentException(
+            raise InvalidRowError(
                 f"Element {element} of the column `{name}` has an unseen value: "
                 f"{given[unseen][0]}. Set handleInvalid to 'keep' or 'skip'."
             )
