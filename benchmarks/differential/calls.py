@@ -304,6 +304,7 @@ SCALARS = {
     "vector_inner_product vector_l2_distance vector_cosine_similarity": [
         "floats, floats|floats_2|ints"
     ],
+    "unwrap_udt": ["i32", "rec"],
     "vector_norm vector_normalize": [
         "floats",
         "floats, 1F",
