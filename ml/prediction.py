@@ -100,7 +100,7 @@ def softmax(scores: Floats) -> Floats:
     """Probabilities in proportion to the exponential of each score. An infinite one takes all."""
     best = scores.max(axis=1, keepdims=True)
     shares = np.exp(np.subtract(scores, best, out=np.zeros_like(scores), where=scores != best))
-    return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)
+    return shares / shares.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
 
 def _best_class(scores: Floats) -> Floats:

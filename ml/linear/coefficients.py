@@ -8,21 +8,26 @@ from ..blocks import Rows
 from ..linalg import DenseMatrix, DenseVector, SparseMatrix, SparseVector
 from ..linalg.numbers import Floats
 
-# Spark's models print 1 here, not True.
-_TRANSPOSED: Any = 1
+# Whether a matrix is stored by rows, which Spark's models print as a number.
+BY_COLUMNS: Any = 0
+BY_ROWS: Any = 1
 
 
 def compressed_vector(values: Floats) -> DenseVector | SparseVector:
     """Sparse if less than about two thirds of the numbers are other than zero."""
+    is_smaller = 1.5 * (np.count_nonzero(values) + 1) < len(values)
+    return sparse_vector(values) if is_smaller else DenseVector(values)
+
+
+def sparse_vector(values: Floats) -> SparseVector:
+    """The numbers other than zero."""
     held = np.flatnonzero(values)
-    if 1.5 * (len(held) + 1) < len(values):
-        return SparseVector(len(values), held, values[held])
-    return DenseVector(values)
+    return SparseVector(len(values), held, values[held])
 
 
 def matrix_by_rows(table: Floats) -> DenseMatrix:
     """A dense matrix that is stored a row at a time."""
-    return DenseMatrix(table.shape[0], table.shape[1], table.ravel(), _TRANSPOSED)
+    return DenseMatrix(table.shape[0], table.shape[1], table.ravel(), BY_ROWS)
 
 
 def compressed_matrix(table: Floats) -> DenseMatrix | SparseMatrix:
@@ -36,7 +41,9 @@ def compressed_matrix(table: Floats) -> DenseMatrix | SparseMatrix:
     stored = table if by_rows else table.T
     lines, places = stored.nonzero()
     starts = lines.searchsorted(np.arange(len(stored) + 1))
-    return SparseMatrix(height, width, starts, places, stored[lines, places], _TRANSPOSED * by_rows)
+    return SparseMatrix(
+        height, width, starts, places, stored[lines, places], BY_ROWS if by_rows else BY_COLUMNS
+    )
 
 
 def margins(coefficients: Floats, intercepts: Floats | float, rows: Rows) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import IllegalArgumentException
 from ..blocks import Block, scipy_sparse
-from ..linalg import DenseVector, Vector
+from ..linalg import Vector
 from ..linalg.numbers import Floats
 from . import losses
 from .bounded import BoundedLbfgs
@@ -57,7 +57,7 @@ def fit_normal(params: LinearParams, moments: Moments) -> Fit:
     deviations, intercept = np.sqrt(moments.variance), params.getFitIntercept()
     means, label_mean = moments.mean[:-1], float(moments.mean[-1])
     if not (unit := _label_unit(params, label_mean, deviations[-1])):
-        return Fit(DenseVector(np.zeros_like(means)), label_mean, [0.0])
+        return Fit(compressed_vector(np.zeros_like(means)), label_mean, [0.0])
     units = inverse(deviations[:-1])
     products = moments.scatter / moments.weight
     if not intercept:
@@ -84,7 +84,7 @@ def fit_normal(params: LinearParams, moments: Moments) -> Fit:
         x, history = search.minimize(np.zeros_like(means), params.getMaxIter(), params.getTol())
     coefficients = x * units * unit
     offset = label_mean - float(means @ coefficients) if intercept else 0.0
-    return Fit(DenseVector(coefficients), offset, history, unit_variances=variances)
+    return Fit(compressed_vector(coefficients), offset, history, unit_variances=variances)
 
 
 def _is_definite(gram: Floats) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...errors import IllegalArgumentException, PySparkValueError, SparkException
 from ..builtin import BuiltIn
-from ..linalg import Matrix, Vector
+from ..linalg import DenseMatrix, DenseVector, Matrix, Vector
 from ..linalg.numbers import Floats
 from ..param.declare import MATRIX, STRING, VECTOR, one_of, param
 from ..param.shared import HasElasticNetParam, HasThreshold, HasThresholds
@@ -28,7 +28,14 @@ from .class_summaries import (
     LogisticRegressionSummary,
     LogisticRegressionTrainingSummary,
 )
-from .coefficients import above, compressed_matrix, compressed_vector, margins, opposed_margins
+from .coefficients import (
+    above,
+    compressed_matrix,
+    compressed_vector,
+    margins,
+    opposed_margins,
+    sparse_vector,
+)
 from .logistic_fit import BOUNDS, fit_logistic
 from .training import LinearParams, training_set
 
@@ -125,10 +132,10 @@ class LogisticRegression(
             self._class_thresholds(classes)
             multinomial = family == "multinomial" or classes > 2
             coefficients, intercepts, history = fit_logistic(self, rows, multinomial)
+        is_certain = multinomial and np.isinf(intercepts).any()
+        vector = sparse_vector(intercepts) if is_certain else compressed_vector(intercepts)
         model = self._fitted(
-            LogisticRegressionModel(
-                compressed_matrix(coefficients), compressed_vector(intercepts), classes, multinomial
-            )
+            LogisticRegressionModel(compressed_matrix(coefficients), vector, classes, multinomial)
         )
         summary = (
             BinaryLogisticRegressionTrainingSummary
@@ -182,7 +189,9 @@ class LogisticRegressionModel(
     def coefficients(self) -> Vector:
         """The coefficients of a binomial model."""
         self._require_binomial("a matrix of coefficients", "coefficientMatrix")
-        return compressed_vector(self._by_feature[:, 0].copy())
+        values = self._by_feature[:, 0].copy()
+        is_dense = isinstance(self.coefficientMatrix, DenseMatrix)
+        return DenseVector(values) if is_dense else sparse_vector(values)
 
     @property
     def intercept(self) -> float:

@@ -47,7 +47,7 @@ def hinge(margins: Floats, labels: Floats, weights: Floats) -> Cost:
     """How far rows labelled 0 and 1 fall short of a margin of 1."""
     signs = 1 - 2 * labels
     short = np.maximum(1 + margins[:, 0] * signs, 0)
-    return Cost(weights @ short, ((short > 0) * signs * weights)[:, None])
+    return Cost(float(weights @ short), ((short > 0) * signs * weights)[:, None])
 
 
 def squared(centre: float, unit: float, margins: Floats, labels: Floats, weights: Floats) -> Cost:

@@ -24,7 +24,7 @@ from ..prediction import (
     declared_classes,
     softmax,
 )
-from .coefficients import margins, matrix_by_rows
+from .coefficients import BY_COLUMNS, margins, matrix_by_rows
 from .moments import Moments
 from .training import total, weighted_blocks
 
@@ -102,7 +102,9 @@ def _counted_model(kind: str, table: Floats, smoothing: float) -> NaiveBayesMode
         theta = np.log(counts + smoothing) - np.log(totals)[:, None]
     pi = np.log(weights + smoothing) - np.log(weights.sum() + len(weights) * smoothing)
     theta = -theta if kind == "complement" else theta
-    return NaiveBayesModel(DenseVector(pi), matrix_by_rows(theta), DenseMatrix(0, 0, []))
+    return NaiveBayesModel(
+        DenseVector(pi), matrix_by_rows(theta), DenseMatrix(0, 0, [], BY_COLUMNS)
+    )
 
 
 def _gaussian_model(classes: list[Moments]) -> NaiveBayesModel:
@@ -131,14 +133,14 @@ def _multinomial_scores(pi: Floats, theta: Floats, rows: Rows) -> Floats:
 
 def _complement_scores(theta: Floats, rows: Rows) -> Floats:
     scores = _log_products(theta, rows)
-    return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
 
 
 def _bernoulli_scores(pi: Floats, theta: Floats, absent: Floats, rows: Rows) -> Floats:
     # Without smoothing, a feature may be certain in a class: a row that lacks it is impossible.
     certain = np.isinf(absent)
     absent = np.where(certain, 0, absent)
-    scores = _log_products(theta - absent, rows) + (pi + absent.sum(axis=0))
+    scores: Floats = _log_products(theta - absent, rows) + (pi + absent.sum(axis=0))
     if certain.any():
         scores[rows @ certain < certain.sum(axis=0)] = -np.inf
     return scores
