@@ -9,18 +9,16 @@ from typing import NoReturn
 
 from ..sql.refusals import lacking
 
-# A name stands for its `Model` and its summaries too.
+# The starts of names, so that each stands for its model and its summaries too.
 _LACKING = {
-    "classification": "FMClassifi LinearSVC MultilayerPerceptron OneVsRest",
+    "classification": "FMClassifi MultilayerPerceptron",
     "clustering": "BisectingKMeans DistributedLDA GaussianMixture LDA LocalLDA PowerIteration",
     "feature": (
-        "BucketedRandomProjectionLSH ChiSqSelector DCT ElementwiseProduct FeatureHasher "
-        "Interaction MinHashLSH PolynomialExpansion RFormula RobustScaler TargetEncoder "
-        "UnivariateFeatureSelector VarianceThresholdSelector VectorIndexer VectorSizeHint "
-        "VectorSlicer Word2Vec"
+        "BucketedRandomProjectionLSH ChiSqSelector DCT MinHashLSH RFormula TargetEncoder "
+        "UnivariateFeatureSelector VarianceThresholdSelector Word2Vec"
     ),
     "regression": "AFTSurvivalRegression FMRegress GeneralizedLinearRegression IsotonicRegression",
-    "stat": "ChiSquareTest KolmogorovSmirnovTest MultivariateGaussian",
+    "stat": "KolmogorovSmirnovTest MultivariateGaussian",
     "util": "GeneralJavaML GeneralMLWriter JavaML",
 }
 

@@ -19,6 +19,7 @@ EXAMPLES = [
         "docs/ml-als.md",
         "docs/ml-models.md",
         "docs/ml-vectors.md",
+        "docs/ml.md",
         "docs/sql.md",
         "docs/streaming-joins.md",
         "docs/streaming-sources.md",

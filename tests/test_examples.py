@@ -74,3 +74,10 @@ def test_recommender_finds_the_rank_and_each_users_genre(submit):
     assert settings.startswith("rank=6 ")
     genres = [[int(artist) % 6 for artist in line.split()[2:]] for line in users]
     assert genres == [[user] * 5 for user in range(3)]
+
+
+@pytest.mark.slow
+def test_text_classification_saves_a_model_that_knows_the_topics(submit):
+    score, *guesses = submit(example("text_classification.py"), arguments=["m"]).stdout.splitlines()
+    assert float(score.split()[-1]) > 0.85
+    assert guesses == ["space: The rocket is in orbit!", "cooking: Bake it with garlic."]

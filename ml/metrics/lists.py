@@ -58,9 +58,10 @@ def _sums(
 
 def _ranking_scores(predicted: _Lists, labels: _Lists, metric: str, k: int) -> Any:
     count = len(labels.lengths)
-    distinct, firsts = np.unique(labels.keys, return_index=True)
-    relevant = np.bincount(labels.rows[firsts], minlength=count)
-    is_hit, wanted = np.isin(predicted.keys, distinct), relevant
+    ordered = np.sort(labels.keys)  # Each key stays among those of its row.
+    relevant = np.bincount(labels.rows[np.diff(ordered, prepend=-1) > 0], minlength=count)
+    is_hit = np.append(ordered, -1)[ordered.searchsorted(predicted.keys)] == predicted.keys
+    wanted = relevant
     if metric != "meanAveragePrecision":
         is_hit, wanted = is_hit & (predicted.positions < k), relevant.clip(max=k)
     rows, ranks = predicted.rows[is_hit], predicted.positions[is_hit] + 1
