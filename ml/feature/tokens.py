@@ -23,7 +23,6 @@ from .stages import ColumnPairs, appended
 from .terms import arrays_of, flattened, mapped, present, require_words
 
 _WORDS = ArrayType(StringType())
-_BLANKS = " \t\n\v\f\r"
 
 
 def _text_in(dataset: DataFrame, name: str) -> Column:
@@ -38,9 +37,9 @@ class Tokenizer(Transformer, HasInputCol, HasOutputCol, BuiltIn):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         text = _text_in(dataset, self.getInputCol())
         # Java's split drops the empty words at the end, unless the text is empty.
-        trimmed = F.rtrim(text, F.lit(_BLANKS))
+        trimmed = F.rtrim(F.regexp_replace(text, r"[\t-\r]", " "))
         is_blank = (trimmed == "") & (text != "")
-        words = F.when(is_blank, F.array()).otherwise(F.split(F.lower(trimmed), r"\s"))
+        words = F.when(is_blank, F.array()).otherwise(F.split(F.lower(trimmed), " "))
         return appended(dataset, self.getOutputCol(), words.cast(_WORDS))
 
 
