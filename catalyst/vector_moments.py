@@ -117,7 +117,7 @@ def _metric(name: str, lines: Numbers, totals: Numbers) -> Numbers:
     weight, total, whole = lines[:, _WEIGHT], lines[:, _SUM], totals[:, _WEIGHT]
     match name:
         case "mean":
-            return total / whole  # type: ignore[no-any-return]
+            return total / whole
         case "variance" | "std":
             spread = lines[:, _SPREAD] + (total / weight) ** 2 * weight * (whole - weight) / whole
             freedom = whole - totals[:, _SIZES] / whole

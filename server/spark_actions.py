@@ -7,7 +7,9 @@ import pyarrow as pa
 from ..catalyst import statements as s
 from ..catalyst import syntax
 from ..catalyst.execution.executions import run_as
+from ..catalyst.expressions import Attribute
 from ..catalyst.plans import Plan
+from ..catalyst.types import UserDefinedType
 from ..sql import Column, DataFrame, SparkSession, commands
 from ..sql import functions as F
 from .parameters import check_own_setting
@@ -69,13 +71,18 @@ def _tag(request: Request, statement: s.Command) -> str:
     return " ".join([request.words[0], *kinds[:1]])
 
 
+def _as_json(column: Attribute) -> Column:
+    is_wrapped = isinstance(column.type, UserDefinedType)
+    return F.to_json(F.unwrap_udt(Column(column)) if is_wrapped else Column(column), _EXACT_JSON)
+
+
 def _rows(session: SparkSession, plan: Plan) -> Action:
     fields = [field_of(column.name, column.type) for column in plan.output]
     if len(fields) > _MAX_COLUMNS:
         raise SqlError(LIMIT_EXCEEDED, f"A result can have {_MAX_COLUMNS} columns.")
     if any(field.type == JSON for field in fields):
         columns = [
-            F.to_json(Column(column), _EXACT_JSON) if field.type == JSON else Column(column)
+            _as_json(column) if field.type == JSON else Column(column)
             for column, field in zip(plan.output, fields, strict=True)
         ]
         plan = DataFrame(session, plan).select(columns)._plan

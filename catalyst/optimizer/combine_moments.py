@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import plans
 from ..execution import python
-from ..expressions import Alias, Call, SortKey, alias
+from ..expressions import Alias, Call, Expr, SortKey, alias
 from ..functions.vector_summaries import MOMENTS
 from ..phases import call_of
 from ..physical.exchanges import sort_key_bytes
@@ -44,7 +44,8 @@ def combine_moments(plan: Plan) -> Plan:
                 yields=plans.Yields.ONE_FOR_EACH,
                 deterministic=False,
             )
-            aggregate = Alias(call.rewrite({moments: column}.get), aggregate.attribute)
+            computed: dict[Expr, Expr] = {moments: column}
+            aggregate = Alias(call.rewrite(computed.get), aggregate.attribute)
         aggregates.append(aggregate)
     return plan if child is plan.child else plan.changed(child=child, aggregates=tuple(aggregates))
 

@@ -67,7 +67,7 @@ class LibsvmFormat(FileFormat):
         self, schema: t.StructType, positions: Sequence[int], filters: Sequence[Expr]
     ) -> SplitReader:
         size = schema[1].metadata["numFeatures"]
-        return functools.partial(_batches, size, self._is_dense, positions or [0])
+        return functools.partial(_batches, size, self._is_dense, list(positions) or [0])
 
     def encoding(self, columns: Sequence[Attribute]) -> Encoding:
         _check(schema_of(columns))

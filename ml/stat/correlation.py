@@ -51,7 +51,9 @@ def covariance(frame: DataFrame, column: str, *, of_ranks: bool = False) -> Any:
         message = f"`{column}` has {size:,} features, and the limit is {_MAX_FEATURES:,}."
         raise IllegalArgumentException(message)
     batches = frame.select(column_named(frame, column)).to_arrow_rdd()
-    blocks = batches.filter(len).map(lambda batch: rows_of(batch.column(0), column, size))
+    blocks = batches.filter(lambda batch: batch.num_rows).map(
+        lambda batch: rows_of(batch.column(0), column, size)
+    )
     parts = (
         (_ranked(blocks, size) if of_ranks else blocks).map(_scatter_of).mapPartitions(_all_merged)
     )

@@ -40,6 +40,11 @@ def test_psql_queries_whole_and_through_a_cursor(psql):
     assert psql(query, r"\set FETCH_COUNT 1", query) == expected * 2
 
 
+def test_a_vector_is_sent_as_json(db):
+    (vector,) = db.execute("SELECT array_to_vector_(array(1, 2))").fetchone()
+    assert vector == {"type": 1, "size": None, "indices": None, "values": [1.0, 2.0]}
+
+
 def test_psql_lists_and_describes_tables(psql):
     assert psql(r"\dt", r"\dv shop.it*", r"\dn shop", r"\df", r"\di") == [
         "shop|order_lines|table|ada",
