@@ -67,4 +67,4 @@ def smallest_in_component(
     )
     smallest = np.full(count, np.iinfo(numbers.dtype).max, numbers.dtype)
     np.minimum.at(smallest, component, numbers)
-    return smallest[component]
+    return np.asarray(smallest[component])
