@@ -15,6 +15,7 @@ EXAMPLES = [
         "docs/datasets.md",
         "docs/deploy.md",
         "docs/files.md",
+        "docs/graphs.md",
         "docs/json.md",
         "docs/ml-als.md",
         "docs/ml-models.md",
