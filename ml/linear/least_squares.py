@@ -1,5 +1,6 @@
 """Finding the coefficients of a linear regression: by normal equations, or by passes."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ class Fit(NamedTuple):
     intercept: float
     history: list[float]
     scale: float = 1.0
-    unit_variances: Floats | None = None
+    unit_variances: Callable[[], Floats] | None = None
     """The variance of each coefficient, and then the intercept's, for errors of variance 1."""
 
 
@@ -74,17 +75,21 @@ def fit_normal(params: LinearParams, moments: Moments) -> Fit:
 
     variances = None
     if not strength * l1_share and _is_definite(gram):
-        x, history, inverted = np.linalg.solve(gram, target), [0.0], np.linalg.inv(gram)
-        variances = inverted.diagonal() * units * units
-        if intercept:
-            variances = np.append(variances, 1 + (means * units) @ inverted @ (means * units))
-        variances = variances / moments.weight
+        x, history = np.linalg.solve(gram, target), [0.0]
+        variances = partial(_variances, gram, units, means if intercept else None, moments.weight)
     else:
         search = optimizer(objective, l1 if strength * l1_share else None)
         x, history = search.minimize(np.zeros_like(means), params.getMaxIter(), params.getTol())
     coefficients = x * units * unit
     offset = label_mean - float(means @ coefficients) if intercept else 0.0
     return Fit(compressed_vector(coefficients), offset, history, unit_variances=variances)
+
+
+def _variances(gram: Floats, units: Floats, means: Floats | None, weight: float) -> Floats:
+    """Put off until they are asked for, since inverting costs three times what solving does."""
+    inverted = np.linalg.inv(gram) * np.outer(units, units)
+    of_intercept = [] if means is None else [1 + means @ inverted @ means]
+    return np.append(inverted.diagonal(), of_intercept) / weight
 
 
 def _is_definite(gram: Floats) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,7 +26,7 @@ class LinearRegressionSummary(Summary):
     """How a linear regression does on some rows. Means are weighted if the rows are."""
 
     # What the normal equations give for each coefficient's variance, for errors of variance 1.
-    _unit_variances: Floats | None = None
+    _unit_variances: Callable[[], Floats] | None = None
 
     @cached_property
     def _metrics(self) -> RegressionMetrics:
@@ -89,12 +89,12 @@ class LinearRegressionSummary(Summary):
     @property
     def coefficientStandardErrors(self) -> list[float]:
         """One for each coefficient, and last for the intercept. It needs the normal solver."""
-        return self._standard_errors().tolist()  # type: ignore[no-any-return]
+        return self._standard_errors.tolist()  # type: ignore[no-any-return]
 
     @property
     def tValues(self) -> list[float]:
         """Each coefficient over its standard error."""
-        errors = self._standard_errors()
+        errors = self._standard_errors
         fitted = np.append(self._model.coefficients.toArray(), self._model.intercept)
         with np.errstate(divide="ignore", invalid="ignore"):
             return (fitted[: len(errors)] / errors).tolist()  # type: ignore[no-any-return]
@@ -111,6 +111,7 @@ class LinearRegressionSummary(Summary):
         )
         return label.cast("double") - prediction
 
+    @cached_property
     def _standard_errors(self) -> Floats:
         if self._unit_variances is None:
             raise UnsupportedOperationException(
@@ -120,7 +121,7 @@ class LinearRegressionSummary(Summary):
             )
         noise = ratio(self._metrics.mse * self._metrics.weight, self.degreesOfFreedom)
         with np.errstate(invalid="ignore"):
-            return np.sqrt(self._unit_variances * noise)
+            return np.sqrt(self._unit_variances() * noise)
 
 
 class LinearRegressionTrainingSummary(LinearRegressionSummary, TrainingSummary):
@@ -131,7 +132,7 @@ class LinearRegressionTrainingSummary(LinearRegressionSummary, TrainingSummary):
         model: ScoringModel,
         dataset: DataFrame,
         history: Sequence[float],
-        unit_variances: Floats | None,
+        unit_variances: Callable[[], Floats] | None,
     ) -> None:
         super().__init__(model, dataset, history)
         self._unit_variances = unit_variances
