@@ -135,6 +135,10 @@ class GBTClassificationModel(
     def _normalizer(self) -> OfScores:
         return softmax
 
+    def __repr__(self) -> str:
+        # Spark has these spaces for this class alone.
+        return super().__repr__().replace("uid=", "uid = ", 1)
+
     def _transform(self, dataset: DataFrame) -> DataFrame:
         return self._with_leaves(super()._transform(dataset))
 

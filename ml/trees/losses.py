@@ -7,6 +7,17 @@ import numpy as np
 
 from .strategy import Array
 
+_LOG2_E: Final = 1.4426950408889634
+_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_REMEZ: Final = (
+    4.13813679705723846039e-08,
+    -1.65339022054652515390e-06,
+    6.61375632143793436117e-05,
+    -2.77777777770155933842e-03,
+    1.66666666666666019037e-01,
+    0.0,
+)
+
 
 class Loss(NamedTuple):
     error: Callable[[Array, Array], Array]
@@ -14,10 +25,21 @@ class Loss(NamedTuple):
     """The negative gradient, which the next tree is fitted to."""
 
 
+def _exp(powers: Array) -> Array:
+    """The exponential by the method of fdlibm, which Java specifies.
+
+    Its last bit decides between equally good splits, and numpy's depends on the processor.
+    """
+    powers = powers.clip(-700, 700)
+    twos = np.trunc(powers * _LOG2_E + np.copysign(0.5, powers))
+    high, low = powers - twos * _LN2_HIGH, twos * _LN2_LOW
+    rest = high - low
+    c = rest - np.polyval(_REMEZ, rest * rest)
+    return np.ldexp(1 - ((low - rest * c / (2 - c)) - high), twos.astype(int))
+
+
 def _logistic_descent(labels: Array, margins: Array) -> Array:
-    with np.errstate(over="ignore"):
-        descent: Array = 4 * labels / (1 + np.exp(2 * labels * margins))
-    return descent
+    return 4 * labels / (1 + _exp(2 * labels * margins))
 
 
 LOSSES: Final = {
