@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 KEY: Final = "ml_attr"
 Kind = Literal["numeric", "nominal", "binary"]
-_KINDS: Final[tuple[Kind, ...]] = ("numeric", "nominal", "binary")
+_KINDS: Final[tuple[Kind, ...]] = ("nominal", "binary", "numeric")
 _STATISTICS: Final = ("min", "max", "std", "sparsity")
 
 
@@ -105,9 +105,9 @@ def vector_metadata(elements: Sequence[Attribute]) -> dict[str, Any]:
     for index, element in enumerate(elements):
         entry = element._entry()
         if entry or element.kind != "numeric":
-            by_kind[element.kind].append({"idx": index, **entry})
+            by_kind[element.kind].append({**entry, "idx": index})
     described = {kind: entries for kind, entries in by_kind.items() if entries}
-    return {KEY: {"attrs": described, "num_attrs": len(elements)}}
+    return {KEY: {"num_attrs": len(elements), "attrs": described}}
 
 
 def number_of_classes(label: StructField) -> int | None:

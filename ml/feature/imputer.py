@@ -30,10 +30,13 @@ class _ImputerParams(ColumnPairs, HasRelativeError):
     )
     missingValue = param(FLOAT, "the value that counts as missing, as null always does.", math.nan)
 
-    def _present(self, dataset: DataFrame, name: str) -> Column:
-        """A column as doubles, with null for what is missing."""
-        require_numbers(dataset, name)
-        return F.nullif(as_double(dataset, name), F.lit(self.getMissingValue()))
+    def _is_missing(self, value: Column) -> Column:
+        return value.isNull() | (value == self.getOrDefault(self.missingValue))
+
+
+def _numbers_in(dataset: DataFrame, name: str) -> Column:
+    require_numbers(dataset, name)
+    return as_double(dataset, name)
 
 
 class Imputer(Estimator["ImputerModel"], _ImputerParams, BuiltIn):
@@ -44,10 +47,9 @@ class Imputer(Estimator["ImputerModel"], _ImputerParams, BuiltIn):
         if len(set(names)) != len(names):
             raise IllegalArgumentException(f"inputCols contains duplicates: {names}")
         measure = _STRATEGIES[self.getStrategy()]
-        columns = [self._present(dataset, name) for name in names]
-        row = dataset.agg(*(measure(F.when(is_number(each), each)) for each in columns)).collect()[
-            0
-        ]
+        columns = [_numbers_in(dataset, name) for name in names]
+        present = [F.when(is_number(each) & ~self._is_missing(each), each) for each in columns]
+        row = dataset.agg(*map(measure, present)).collect()[0]
         surrogates = dict(zip(names, row, strict=True))
         if empty := [name for name in names if surrogates[name] is None]:
             raise InvalidRowError(
@@ -84,7 +86,7 @@ class ImputerModel(Model, _ImputerParams, BuiltIn):
         for source, target in self._pairs():
             if source not in self._surrogates:
                 raise IllegalArgumentException(f"{self.uid} was not fitted to a column `{source}`.")
-            present = self._present(dataset, source)
-            value = F.when(present.isNull(), self._surrogates[source]).otherwise(present)
+            given = _numbers_in(dataset, source)
+            value = F.when(self._is_missing(given), self._surrogates[source]).otherwise(given)
             filled[target] = value.cast(field_of(dataset, source).dataType)
         return dataset.withColumns(filled)

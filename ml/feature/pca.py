@@ -37,7 +37,7 @@ class PCA(Estimator["PCAModel"], _PCAParams, BuiltIn):
             )
         if not np.isfinite(matrix := covariance(dataset, name)).all():
             raise IllegalArgumentException(f"The column `{name}` has a NaN or an infinity.")
-        # An eigensolver is quicker, but this is the routine that gives Spark's signs.
+        # An eigensolver is quicker, but this routine mostly gives the same signs as Spark.
         directions, variances, _ = np.linalg.svd(matrix)
         with np.errstate(invalid="ignore"):
             shares = variances / variances.sum()

@@ -96,6 +96,8 @@ class CountVectorizerModel(Model, _CountVectorizerParams, BuiltIn):
         binary: bool | None = None,
     ) -> Self:
         """A model that counts these words."""
+        if not 0 < len(set(vocabulary)) == len(vocabulary):
+            raise IllegalArgumentException("A vocabulary needs one word or more, each once.")
         model = cls(vocabulary).setParams(
             inputCol=inputCol, outputCol=outputCol, minTF=minTF, binary=binary
         )
