@@ -5,18 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..blocks import Rows
-from ..linalg import DenseMatrix, DenseVector, SparseMatrix, SparseVector
+from ..linalg import DenseMatrix, SparseMatrix, SparseVector
 from ..linalg.numbers import Floats
 
 # Whether a matrix is stored by rows, which Spark's models print as a number.
 BY_COLUMNS: Any = 0
 BY_ROWS: Any = 1
-
-
-def compressed_vector(values: Floats) -> DenseVector | SparseVector:
-    """Sparse if less than about two thirds of the numbers are other than zero."""
-    is_smaller = 1.5 * (np.count_nonzero(values) + 1) < len(values)
-    return sparse_vector(values) if is_smaller else DenseVector(values)
 
 
 def sparse_vector(values: Floats) -> SparseVector:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ...errors import IllegalArgumentException
 from ..blocks import Block, scipy_sparse
+from ..columns import compressed_vector
 from ..linalg import Vector
 from ..linalg.numbers import Floats
 from . import losses
 from .bounded import BoundedLbfgs
-from .coefficients import compressed_vector
 from .minimize import optimizer
 from .moments import Moments, inverse
 from .training import LinearParams, TrainingSet

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import IllegalArgumentException, PySparkValueError, SparkException
 from ..builtin import BuiltIn
+from ..columns import compressed_vector
 from ..linalg import DenseMatrix, DenseVector, Matrix, Vector
 from ..linalg.numbers import Floats
 from ..param.declare import MATRIX, STRING, VECTOR, one_of, param
@@ -31,7 +32,6 @@ from .class_summaries import (
 from .coefficients import (
     above,
     compressed_matrix,
-    compressed_vector,
     margins,
     opposed_margins,
     sparse_vector,
