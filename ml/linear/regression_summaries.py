@@ -30,8 +30,10 @@ class LinearRegressionSummary(Summary):
 
     @cached_property
     def _metrics(self) -> RegressionMetrics:
-        columns = self.predictionCol, self.labelCol, self._weight
-        return regression_metrics(self.predictions, *columns, not self._model.getFitIntercept())
+        rows, columns = self.predictions, (self.predictionCol, self.labelCol, self._weight)
+        if self._weight:  # A row of no weight adds no degree of freedom.
+            rows = rows.where(~column_named(rows, self._weight).eqNullSafe(0))
+        return regression_metrics(rows, *columns, not self._model.getFitIntercept())
 
     @property
     def explainedVariance(self) -> float:
@@ -66,7 +68,7 @@ class LinearRegressionSummary(Summary):
 
     @property
     def numInstances(self) -> int:
-        """How many rows there are."""
+        """How many rows have any weight."""
         return self._metrics.rows
 
     @property

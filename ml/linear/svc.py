@@ -9,7 +9,8 @@ import numpy as np
 
 from ...errors import IllegalArgumentException
 from ..builtin import BuiltIn
-from ..linalg import DenseVector
+from ..columns import compressed_vector
+from ..linalg import Vector
 from ..param.declare import FLOAT, param
 from ..param.shared import HasThreshold
 from ..prediction import ClassificationModel, Classifier, OfScores, Scorer
@@ -45,7 +46,7 @@ class LinearSVC(Classifier["LinearSVCModel"], _LinearSVCParams):
             search = Owlqn(rows.objective(losses.hinge, 1, intercept, l2), np.zeros_like(start))
             x, history = search.minimize(start, self.getMaxIter(), self.getTol())
             [coefficients], [offset] = rows.model(x[:, None], intercept)
-        model = self._fitted(LinearSVCModel(DenseVector(coefficients), float(offset)))
+        model = self._fitted(LinearSVCModel(compressed_vector(coefficients), float(offset)))
         model._summary = LinearSVCTrainingSummary(model, dataset, history)
         return model
 
@@ -55,7 +56,7 @@ class LinearSVCModel(
 ):
     """Predicts class 1 where `coefficients.dot(features) + intercept` is above `threshold`."""
 
-    def __init__(self, coefficients: DenseVector, intercept: float) -> None:
+    def __init__(self, coefficients: Vector, intercept: float) -> None:
         super().__init__()
         self.coefficients, self.intercept = coefficients, intercept
 
