@@ -59,7 +59,8 @@ def as_param(name, value):
 def test_losing_a_worker_changes_no_bit_of_the_coefficients():
     estimator = LogisticRegression(labelCol="m", maxIter=8, regParam=0.01)
     with ChaosCluster(workers=2) as cluster:
-        frame = examples(SparkSession(cluster.context), partitions=7)
+        # Cached, the rows could all lie with the executor that started first, and the blocks too.
+        frame = examples(SparkSession(cluster.context), partitions=7).unpersist()
         expected = estimator.fit(frame)
         crash = cluster.inject(Fault.KILL_WORKER, at=JobFinished(count=5))
         assert estimator.fit(frame).coefficientMatrix == expected.coefficientMatrix
