@@ -30,6 +30,7 @@ from .summaries import (
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
+    from ..linalg import Vector
 
 
 def _shares(votes: Array) -> Array:
@@ -53,6 +54,10 @@ class _VotingModel(TreesModel, ProbabilisticClassificationModel, ClassTreeParams
 
 class DecisionTreeClassificationModel(DecisionTreeModel, _VotingModel):
     """Scores each class by the weight of its training rows in a leaf."""
+
+    def predict(self, value: Vector) -> float:
+        """The heaviest class in one vector's leaf. As in Spark, `thresholds` do not change it."""
+        return float(self._score(value)[0].argmax())
 
     def _scorer(self) -> Scorer:
         return self._sum_over_trees(self._forest.stats)

@@ -35,11 +35,13 @@ def _exp(powers: Array) -> Array:
     high, low = powers - twos * _LN2_HIGH, twos * _LN2_LOW
     rest = high - low
     c = rest - np.polyval(_REMEZ, rest * rest)
-    return np.ldexp(1 - ((low - rest * c / (2 - c)) - high), twos.astype(int))
+    result: Array = np.ldexp(1 - ((low - rest * c / (2 - c)) - high), twos.astype(int))
+    return result
 
 
 def _logistic_descent(labels: Array, margins: Array) -> Array:
-    return 4 * labels / (1 + _exp(2 * labels * margins))
+    descent: Array = 4 * labels / (1 + _exp(2 * labels * margins))
+    return descent
 
 
 LOSSES: Final = {
