@@ -7,7 +7,7 @@ second continues the running totals from the partitions before it.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -76,7 +76,7 @@ def _split_weights(name: str, scores: Any, labels: Doubles, weights: Doubles) ->
     return pa.record_batch([column_of(each) for each in columns], _COLUMNS)
 
 
-def _running(batches: Iterator[Any], start: Any) -> Iterator[tuple[Doubles, Doubles]]:
+def _running(batches: Iterable[Any], start: Any) -> Iterator[tuple[Doubles, Doubles]]:
     """Scores, and at each the running number of scores, positive weight and negative weight."""
     for batch in batches:
         scores, *weights = map(numbers_of, batch.columns, _COLUMNS)
@@ -85,14 +85,14 @@ def _running(batches: Iterator[Any], start: Any) -> Iterator[tuple[Doubles, Doub
         yield scores, sums
 
 
-def _partition_totals(batches: Iterator[Any]) -> list[Any]:
+def _partition_totals(batches: Iterable[Any]) -> list[Any]:
     total = np.zeros(3)
     for _, sums in _running(batches, total):
         total = sums[-1]
     return [total]
 
 
-def _pieces(bounds: Doubles, bins: int, index: int, batches: Iterator[Any]) -> Iterator[Curve]:
+def _pieces(bounds: Doubles, bins: int, index: int, batches: Iterable[Any]) -> Iterator[Curve]:
     count, positives, negatives = bounds[-1]
     step = max(1, count // bins) if bins else 1
     for scores, sums in _running(batches, bounds[index]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,13 @@ def _sums(predicted: Doubles, labels: Doubles, weights: Doubles) -> list[float]:
     rows, counted = len(labels), weights > 0
     predicted, labels, weights = predicted[counted], labels[counted], weights[counted]
     errors = abs(labels - predicted)
-    plain = [rows, weights.sum(), weights @ weights, weights @ errors**2, weights @ errors]
+    plain: list[Any] = [
+        rows,
+        weights.sum(),
+        weights @ weights,
+        weights @ errors**2,
+        weights @ errors,
+    ]
     return [*plain, *_spread(labels, weights), *_spread(predicted, weights)]
 
 

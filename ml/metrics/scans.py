@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...errors import IllegalArgumentException
 from ...sql.types import DataType, NumericType
 from ..base import data_errors
-from ..blocks import column_named, field_of, numbers_of, require_numbers
+from ..blocks import column_named, field_of, numbers_of, require_numbers, wrong_type
 
 if TYPE_CHECKING:
     from ...rdd import RDD
@@ -27,10 +27,7 @@ def require_type(frame: DataFrame, name: str, *kinds: DataType) -> None:
     """Raise unless a column has one of some types, with nulls or without."""
     wanted, found = [kind.simpleString() for kind in kinds], field_of(frame, name).dataType
     if found.simpleString() not in wanted:
-        raise IllegalArgumentException(
-            f"Column {name} must be of type {' or '.join(wanted)} but was actually of type "
-            f"{found.simpleString()}."
-        )
+        raise wrong_type(name, " or ".join(wanted), found)
 
 
 def _weights(column: Any, name: str) -> Doubles:
