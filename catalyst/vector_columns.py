@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..errors import IllegalArgumentException
+from ..errors import InvalidRowError
 from .linalg_types import DENSE, SPARSE, VECTOR
 
 Mask = NDArray[np.bool_]
@@ -24,9 +24,7 @@ _NULL = "NOT_NULL_ASSERT_VIOLATION"
 
 def null_vector(name: str) -> Exception:
     """The error for a row without a vector."""
-    return IllegalArgumentException(
-        _NULL, f"The column `{name}` has a null where a vector is needed."
-    )
+    return InvalidRowError(_NULL, f"The column `{name}` has a null where a vector is needed.")
 
 
 def _whole(column: Any) -> pa.Array:
@@ -66,9 +64,7 @@ def numbers_of(column: pa.Array, name: str, *, null: float | None = None) -> NDA
     if not column.null_count:
         return _view(column, np.float64)
     if null is None:
-        raise IllegalArgumentException(
-            _NULL, f"The column `{name}` has a null where a number is needed."
-        )
+        raise InvalidRowError(_NULL, f"The column `{name}` has a null where a number is needed.")
     return np.where(nulls_of(column), null, _view(column, np.float64))
 
 
@@ -90,7 +86,7 @@ def _validity(nulls: Mask | None) -> pa.Buffer | None:
 def lists_of(offsets: NDArray[Any], values: NDArray[Any], nulls: Mask | None = None) -> pa.Array:
     """A column of arrays: row n is `values[offsets[n]:offsets[n + 1]]`."""
     if offsets[-1] >= 2**31:
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             "COLLECTION_SIZE_LIMIT_EXCEEDED",
             f"A batch of {len(offsets) - 1:,} rows would hold {offsets[-1]:,} numbers. Lower "
             "spark.sql.execution.arrow.maxRecordsPerBatch.",
@@ -181,5 +177,5 @@ def stored_of(column: pa.Array, name: str) -> Stored:
         len(indices) and (indices.min() < 0 or (indices >= sizes.repeat(index_counts)).any())
     ):
         message = f"The column `{name}` has a sparse vector whose indices do not fit it."
-        raise IllegalArgumentException("INVALID_PARAMETER_VALUE", message)
+        raise InvalidRowError("INVALID_PARAMETER_VALUE", message)
     return Stored(nulls, sparse, sizes, counts, indices, values)

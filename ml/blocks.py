@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import AnalysisException, IllegalArgumentException
+from ..errors import AnalysisException, IllegalArgumentException, InvalidRowError
 from ..sql import functions as F
 from ..sql.types import ArrayType, DataType, DoubleType, FloatType, NumericType, StructField
 from .columns import (
@@ -205,7 +205,7 @@ def training_blocks(
 def _finite(values: NDArray[np.float64], name: str, what: str) -> NDArray[np.float64]:
     if not np.isfinite(values).all():
         wrong = values[~np.isfinite(values)][0]
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"{what} MUST NOT be NaN or Infinity, but the column `{name}` has {wrong}."
         )
     return values
@@ -231,5 +231,5 @@ def _blocks(
             w = _finite(numbers_of(part.column("w"), weight), weight, "Weights")
             if w.min() < 0:
                 message = f"Weights MUST NOT be Negative, but the column `{weight}` has {w.min()}."
-                raise IllegalArgumentException(message)
+                raise InvalidRowError(message)
         yield Block(X, y, w)

@@ -20,7 +20,7 @@ from ..catalyst.vector_columns import (
     offsets_of,
     stored_of,
 )
-from ..errors import IllegalArgumentException, PySparkImportError
+from ..errors import InvalidRowError, PySparkImportError
 from .linalg import DenseVector, SparseVector, Vector
 
 __all__ = [
@@ -79,7 +79,7 @@ def checked_vectors(column: pa.Array, name: str, size: int | None) -> tuple[Stor
     if size is None:
         size = int(stored.sizes[0]) if len(column) else 0
     if (wrong := stored.sizes != size).any():
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"The column `{name}` has a vector of size {stored.sizes[wrong.argmax()]}, where one "
             f"of size {size} is needed."
         )
