@@ -7,6 +7,7 @@ query to its seconds in each pass and its rows, or to its error.
 """
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,11 @@ from pathlib import Path
 from typing import Any
 
 Execute = Callable[[str], Sequence[Sequence[Any]]]
+
+
+def in_duckdb_words(sql: str) -> str:
+    """TPC-DS uses two of DuckDB's keywords as names."""
+    return re.sub(r"\b(at|returns)\b", r'"\1"', sql.replace("`", '"'))
 
 
 def connect(engine: str, tables: list[Path]) -> Execute:
@@ -25,7 +31,7 @@ def connect(engine: str, tables: list[Path]) -> Execute:
         )
         for table in tables:
             db.read_parquet(str(table)).create_view(table.stem)
-        return lambda sql: db.execute(sql.replace("`", '"')).fetchall()
+        return lambda sql: db.execute(in_duckdb_words(sql)).fetchall()
 
     from pyspark.sql import SparkSession
 
