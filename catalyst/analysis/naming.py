@@ -1,5 +1,7 @@
 """The names that terms give to columns and fields."""
 
+import datetime
+
 from .. import syntax
 from ..context import Context
 from ..expressions import Expr, Literal
@@ -23,4 +25,6 @@ def given_name(term: syntax.Term) -> str | None:
 
 def literal_text(context: Context, constant: Expr) -> str:
     """A constant as Spark prints it."""
+    if isinstance(constant, Literal) and type(constant.value) is datetime.date:
+        return constant.value.isoformat()  # Spares the driver from loading DuckDB.
     return str(constant_value(shown(context, constant), "The value"))

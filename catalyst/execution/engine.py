@@ -23,7 +23,7 @@ from ..physical.cluster import Capacity
 from ..physical.exchanges import Exchanges
 from ..physical.operators import Fragment
 from ..physical.planner import Planner
-from ..plans import Observed, Plan, Project, Scan
+from ..plans import Observed, Plan, Project, Scan, Values
 from ..sources.cached import CachedTable
 from ..sources.providers import Provider
 from ..sources.source import Changing, parts_of, scan_of, sources_in
@@ -65,6 +65,10 @@ class Engine:
     @deep_recursion()
     def collect(self, plan: Plan, context: Context, needs: str = "pyarrow") -> Any:
         """All the rows, as an Arrow table. The module `needs` is imported while the job runs."""
+        if isinstance(plan, Values) and not plan.columns and not plan.rows:  # A command's result.
+            import pyarrow as pa
+
+            return pa.Table.from_batches([], pa.schema([]))
         exchanges = self.exchanges(context)
         return exchanges.stages.collect(self.planned(plan, context, exchanges), needs)
 
