@@ -146,6 +146,7 @@ def _runs(name: str, length: int, column: pa.Array) -> pa.Array:
     import pyarrow.compute as pc
 
     counts, words = flattened(column, name)
+    length = min(length, len(words) + 1)
     runs = np.maximum(counts - (length - 1), 0)
     firsts = np.arange(runs.sum()) + (starts(counts) - starts(runs)).repeat(runs)
     members = words.take(column_of((firsts[:, None] + np.arange(length)).ravel()))
