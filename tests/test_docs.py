@@ -18,6 +18,7 @@ EXAMPLES = [
         "docs/graphs.md",
         "docs/json.md",
         "docs/ml-als.md",
+        "docs/ml-features.md",
         "docs/ml-models.md",
         "docs/ml-vectors.md",
         "docs/ml.md",
