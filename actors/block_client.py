@@ -19,6 +19,7 @@ from .task_messages import BlockFacts, BlockGone, BlockKept, CopyBlock, Peer, St
 
 T = TypeVar("T")
 Batches = Iterator[Any]
+Errors = tuple[type[Exception], ...]
 
 
 class BlockClient:
@@ -92,15 +93,16 @@ class BlockClient:
         return pieces and read_then_give_back(pieces, channel)
 
     def _checked(self, pieces: Iterator[bytes], block: BlockId, holder: str) -> Batches:
-        pieces = self._reporting(map(self._env.counts.input_piece, pieces), block, holder, OSError)
+        counted = map(self._env.counts.input_piece, pieces)
+        pieces = self._reporting(counted, block, holder, (OSError, CorruptDataError))
         return self._reporting(self._decoded(pieces), block, holder)
 
     def _reporting(
-        self, items: Iterator[T], block: BlockId, holder: str, *others: type[Exception]
+        self, items: Iterator[T], block: BlockId, holder: str, damage: Errors = (CorruptDataError,)
     ) -> Iterator[T]:
         try:
             yield from items
-        except (CorruptDataError, *others):
+        except damage:
             self._env.give_up(BlockUnreadable(block, holder))
 
     def _replicate(self, facts: BlockFacts, copies: int) -> None:
