@@ -48,12 +48,15 @@ class Iterations:
     def keep(self, state: "RDD[T]") -> "RDD[T]":
         """Compute a state and keep it mapped, and free what the one before took.
 
-        The last state stays until it is unpersisted, or out of reach.
+        Go on with the RDD that is returned. The last stays until it is unpersisted, or out of reach.
         """
+        self._count += 1
+        is_due = self._interval > 0 and self._count % self._interval == 0
+        if is_due and not self._folder:
+            state = _behind_shuffle(state)
         dataset = state.persist_mapped()._dataset
         shuffles = self._shuffles_since_current(dataset)
-        self._count += 1
-        if self._folder and self._interval > 0 and self._count % self._interval == 0:
+        if is_due and self._folder:
             folder = request_checkpoint(state, self._folder)
             weakref.finalize(dataset, self._unused_checkpoints.append, folder).atexit = False
         state._gather(lambda _: ())
@@ -85,3 +88,10 @@ class Iterations:
         while self._unused_checkpoints:
             folder = self._unused_checkpoints.pop()
             filesystem(folder).delete_folder(folder)
+
+
+def _behind_shuffle(state: "RDD[T]") -> "RDD[T]":
+    """The same partitions. A stage's code stops at a shuffle, so it does not grow with the loop."""
+    numbered = state.mapPartitionsWithIndex(lambda index, rows: ((index, row) for row in rows))
+    same = numbered.partitionBy(max(state.getNumPartitions(), 1), int).values()
+    return same._partitioned(state.partitioner)
