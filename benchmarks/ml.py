@@ -14,6 +14,7 @@ from typing import Any
 
 from pipelines import turn
 
+from minispark.api import alias
 from rdd import ENGINES, HERE
 
 WORKLOADS = {path.stem: path for path in sorted((HERE / "ml").glob("*.py"))}
@@ -45,6 +46,7 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="leave PySpark out")
     options = parser.parse_args()
     sys.path.append(str(HERE / "ml"))
+    alias.install()  # Only for `prepare`, in this process, whose files import `pyspark`.
     engines = ["minispark"] if options.alone else list(ENGINES)
     ratio = [] if options.alone else ["Times faster"]
     titles = ["Workload", *engines, *ratio, *(f"Quality of {engine}" for engine in engines)]
