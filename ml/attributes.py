@@ -60,7 +60,7 @@ class Attribute:
 
 
 def _read(kind: Kind, entry: dict[str, Any]) -> Attribute:
-    statistics = {key: entry[key] for key in _STATISTICS if key in entry}
+    statistics: dict[str, float] = {key: entry[key] for key in _STATISTICS if key in entry}
     name, values, count = entry.get("name"), entry.get("vals"), entry.get("num_vals")
     return Attribute(kind, name, values, count, entry.get("ord"), statistics)
 

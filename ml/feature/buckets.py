@@ -153,4 +153,4 @@ def _binarized(name: str, threshold: float, column: pa.Array) -> pa.Array:
     else:  # Zeros become ones and, as in Spark, so does NaN.
         vectors = in_forms(only(vectors, vectors.values != 0), np.zeros(len(column), np.bool_))
         ones = ~(vectors.values <= threshold)
-    return compressed(vectors._replace(values=ones * 1.0)).column()
+    return compressed(vectors._replace(values=ones.astype(np.float64))).column()

@@ -33,7 +33,7 @@ def _normalized(name: str, p: float, column: pa.Array) -> pa.Array:
     vectors = present_vectors(column, name)
     rows, magnitudes = owners(vectors.counts), np.abs(vectors.values)
     if p == np.inf:
-        norms = np.zeros(len(column))
+        norms: Array = np.zeros(len(column))
         np.fmax.at(norms, rows, magnitudes)
     else:
         norms = np.bincount(rows, magnitudes**p, len(column)) ** (1 / p)

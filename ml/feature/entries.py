@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..columns import Mask, Stored, is_smaller_sparse
+from ..columns import Mask, Stored, is_smaller_sparse, offsets_of
 
 Array = NDArray[Any]
 # 16 MiB of doubles.
@@ -21,7 +21,7 @@ def owners(counts: Array) -> Array:
 
 def starts(counts: Array) -> Array:
     """Where each row's entries start."""
-    return counts.cumsum(dtype=np.int64) - counts
+    return offsets_of(counts)[:-1]
 
 
 def sparse_vectors(sizes: Array, rows: Array, positions: Array, values: Array) -> Stored:

@@ -54,7 +54,8 @@ class PCAModel(VectorFunction, Model, _PCAParams):
     @property
     def pc(self) -> DenseMatrix:
         """The components, as columns."""
-        return DenseMatrix(*self._components.shape, self._components.flatten("F"))
+        size, count = self._components.shape
+        return DenseMatrix(size, count, self._components.flatten("F"))
 
     @property
     def explainedVariance(self) -> DenseVector:

@@ -213,7 +213,7 @@ class RobustScaler(Estimator["RobustScalerModel"], _RobustScalerParams, BuiltIn)
         )
         quantiles = F.percentile_approx("col", [self.getLower(), 0.5, self.getUpper()])
         values = dataset.select(F.posexplode(arrays)).filter(~F.isnan("col"))
-        found = dict(values.groupBy("pos").agg(quantiles).collect())
+        found: dict[int, list[float]] = dict(values.groupBy("pos").agg(quantiles).collect())
         if missing := set(range(size)) - set(found):
             message = f"Element {min(missing)} of the column `{name}` has no value that is not NaN."
             raise IllegalArgumentException(message)
