@@ -73,7 +73,7 @@ class Plan:
     @property
     def children(self) -> "tuple[Plan, ...]":
         """The plans whose rows this one takes."""
-        return tuple([getattr(self, name) for name in self._inputs])
+        return tuple(map(vars(self).__getitem__, self._inputs))
 
     @property
     def expressions(self) -> list[Expr]:
@@ -116,13 +116,15 @@ class Plan:
 
     def with_children(self, children: "Sequence[Plan]") -> Self:
         """The same operator over other plans; itself if they are the same."""
-        if all(old is new for old, new in zip(self.children, children, strict=True)):
+        if self.children == tuple(children):
             return self
         return self.changed(**dict(zip(self._inputs, children, strict=True)))
 
     def map_children(self, function: "Callable[[Plan], Plan]") -> Self:
         """The operator over `function` of each child."""
-        return self.with_children([function(child) for child in self.children])
+        children = self.children
+        mapped = tuple([function(child) for child in children])
+        return self if mapped == children else self.with_children(mapped)
 
     def map_expressions(self, function: Callable[[Expr], Expr]) -> Self:
         """The operator with `function` of each of its expressions; itself if none has changed."""

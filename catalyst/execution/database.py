@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import duckdb
+from duckdb import _seam
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from ...actors.task_env import TaskEnv
@@ -127,6 +128,15 @@ def _run_kernel(kernel: Kernel, arrays: Sequence[Any]) -> Any:
     except ConditionError as error:
         # DuckDB keeps only the text, so it takes the form of a guard's.
         raise ValueError(f"@@[{error.condition}] {error.message}@@") from None
+
+
+def read(connection: duckdb.DuckDBPyConnection, sql: str, batch_rows: int) -> Any:
+    """A statement's result, as a reader of Arrow batches.
+
+    The public `sql(...).to_arrow_reader()` ends in this call, but first parses and binds the
+    statement once more, and reads each Parquet footer again. So we allow few versions of DuckDB.
+    """
+    return _seam.submit(connection, sql, None, "stream", batch_rows).arrow_reader()
 
 
 def fetch_all(sql: str, kernels: Mapping[Kernel, str], origins: Sequence[Origin | None]) -> Any:

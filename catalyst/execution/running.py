@@ -97,7 +97,7 @@ def run_statement(
     schema = arrow_schema(types)
     try:
         text = database.with_kernels(statement.filled(names, partition), statement.kernels)
-        reader = connection.sql(text).to_arrow_reader(BATCH_ROWS)
+        reader = database.read(connection, text, BATCH_ROWS)
         exact = reader.schema.equals(schema)
         for batch in reader:
             yield batch if exact else conformed(batch, schema)
