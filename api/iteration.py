@@ -48,7 +48,7 @@ class Iterations:
     def keep(self, state: "RDD[T]") -> "RDD[T]":
         """Compute a state and keep it mapped, and free what the one before took.
 
-        Go on with the RDD that is returned. The last stays until it is unpersisted, or out of reach.
+        Go on with the RDD that is returned. The last stays until it is unpersisted or unreachable.
         """
         self._count += 1
         is_due = self._interval > 0 and self._count % self._interval == 0

@@ -17,4 +17,5 @@ with SparkSession.builder.master("local[2]").getOrCreate() as spark:
     spark.range(10).count()
     started = time.perf_counter()
     answer = workload["run"](spark, sys.argv[2])
-    print("RESULT", json.dumps([time.perf_counter() - started, answer], default=str), flush=True)
+    result = json.dumps([time.perf_counter() - started, answer], default=str)
+    print(f"RESULT {result}\n", end="", flush=True)  # One write, so that no log line cuts in.

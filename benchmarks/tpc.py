@@ -79,6 +79,7 @@ def main() -> None:
     parser.add_argument("--scale", default="1")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--memory", help="spark.executor.memory on local[2]")
+    parser.add_argument("--cluster", default="local-cluster[2,1,2048]")
     parser.add_argument("--skip", nargs="*", default=[], choices=["PySpark", "Sail", "cluster"])
     options = parser.parse_args()
     tools = options.tools.resolve()
@@ -101,7 +102,7 @@ def main() -> None:
             run(*ENGINES["minispark"], *memory, QUERIES, "local[2]")
         )
         if "cluster" not in options.skip:
-            master = "local-cluster[2,1,2048]"
+            master = options.cluster
             runs[f"minispark `{master}`"].append(run(*ENGINES["minispark"], QUERIES, master))
         if "Sail" not in options.skip:
             with sail_server(tools) as address:
@@ -121,6 +122,11 @@ def main() -> None:
         }
         ratio = totals[engine] / totals["DuckDB, 2 threads"]
         print(f"| {engine} | {totals[engine]:.2f} | {ratio:.2f} | {'; '.join(sorted(verdicts))} |")
+    if spark:
+        ours = runs["minispark `local[2]`"][-1]
+        ran = [query for query in spark if spark[query]["seconds"] and ours[query]["seconds"]]
+        ratio, query = min((spark[q]["seconds"][-1] / ours[q]["seconds"][-1], q) for q in ran)
+        print(f"\nOn `local[2]`, the least lead over PySpark is {ratio:.1f} times, in {query}.")
 
 
 if __name__ == "__main__":
