@@ -17,8 +17,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, dataclass_transform
 
 from .errors import Origin
 from .expressions import Attribute, Expr, SubqueryKind
@@ -27,8 +26,16 @@ from .types import DataType
 if TYPE_CHECKING:
     from .plans import Plan
 
+    # mypy compares tuples field by field, which takes minutes for unions that hold each other.
+    @dataclass_transform(frozen_default=True)
+    class Node:
+        def _replace(self, **fields: Any) -> Self: ...
 
-class Name(NamedTuple):
+else:
+    Node = NamedTuple
+
+
+class Name(Node):
     """A column, perhaps with its table before it and fields after it."""
 
     parts: tuple[str, ...]
@@ -37,7 +44,7 @@ class Name(NamedTuple):
     outer: bool = False
 
 
-class BoundColumn(NamedTuple):
+class BoundColumn(Node):
     """`df.name`: one column of one plan."""
 
     attribute: Attribute
@@ -45,7 +52,7 @@ class BoundColumn(NamedTuple):
     origin: Origin | None = None
 
 
-class Star(NamedTuple):
+class Star(Node):
     """All columns, of a table or a struct if there is a qualifier, or those matching `pattern`."""
 
     qualifier: tuple[str, ...] = ()
@@ -56,7 +63,7 @@ class Star(NamedTuple):
     of: Plan | None = None
 
 
-class Function(NamedTuple):
+class Function(Node):
     """A call. The name is in lower case."""
 
     name: str
@@ -70,17 +77,14 @@ class Function(NamedTuple):
     routine: Any = None
 
 
-# These two are no tuples, since mypy compares those field by field, and would take minutes.
-@dataclass(frozen=True)
-class Keyword:
+class Keyword(Node):
     """`name => value`, among the arguments of a call."""
 
     name: str
     value: Term
 
 
-@dataclass(frozen=True)
-class TableArgument:
+class TableArgument(Node):
     """`TABLE (query)`, among the arguments of a table function."""
 
     query: Query
@@ -89,7 +93,7 @@ class TableArgument:
     single_partition: bool = False
 
 
-class Cast(NamedTuple):
+class Cast(Node):
     child: Term
     type: DataType
     # TRY_CAST.
@@ -97,7 +101,7 @@ class Cast(NamedTuple):
     origin: Origin | None = None
 
 
-class TypedLiteral(NamedTuple):
+class TypedLiteral(Node):
     """`DATE '...'` or `TIMESTAMP '...'`, whose value may depend on the session's time zone."""
 
     text: str
@@ -105,7 +109,7 @@ class TypedLiteral(NamedTuple):
     origin: Origin | None = None
 
 
-class Extract(NamedTuple):
+class Extract(Node):
     """`child[key]`, or `child.key` where the child is not a name."""
 
     child: Term
@@ -113,7 +117,7 @@ class Extract(NamedTuple):
     origin: Origin | None = None
 
 
-class Aliased(NamedTuple):
+class Aliased(Node):
     """`child AS name`. A generator can have several names."""
 
     child: Term
@@ -121,12 +125,12 @@ class Aliased(NamedTuple):
     metadata: Mapping[str, Any] | None = None
 
 
-class LambdaTerm(NamedTuple):
+class LambdaTerm(Node):
     parameters: tuple[str, ...]
     body: Term
 
 
-class Ordering(NamedTuple):
+class Ordering(Node):
     """None puts nulls first when ascending, and last when descending."""
 
     child: Term
@@ -134,26 +138,26 @@ class Ordering(NamedTuple):
     nulls_first: bool | None = None
 
 
-class FrameBound(NamedTuple):
+class FrameBound(Node):
     """Direction -1 is PRECEDING, 0 CURRENT ROW and 1 FOLLOWING. No offset is UNBOUNDED."""
 
     direction: int
     offset: Term | None = None
 
 
-class FrameSpec(NamedTuple):
+class FrameSpec(Node):
     by_rows: bool
     start: FrameBound
     end: FrameBound
 
 
-class WindowSpec(NamedTuple):
+class WindowSpec(Node):
     partition: tuple[Term, ...] = ()
     order: tuple[Ordering, ...] = ()
     frame: FrameSpec | None = None
 
 
-class Over(NamedTuple):
+class Over(Node):
     """A function over a window. The parser has put each named window in its place."""
 
     function: Term
@@ -161,7 +165,7 @@ class Over(NamedTuple):
     origin: Origin | None = None
 
 
-class SubqueryTerm(NamedTuple):
+class SubqueryTerm(Node):
     """`(query)`, `EXISTS (query)` or `values IN (query)`."""
 
     kind: SubqueryKind
@@ -177,38 +181,38 @@ Term = (
 )  # fmt: skip
 
 
-class Table(NamedTuple):
+class Table(Node):
     parts: tuple[str, ...]
     origin: Origin | None = None
 
 
-class Analyzed(NamedTuple):
+class Analyzed(Node):
     """A DataFrame inside a query."""
 
     plan: Plan
 
 
-class Deferred(NamedTuple):
+class Deferred(Node):
     """A DataFrame that uses `Column.outer()`, so that it can only be analyzed as a subquery."""
 
     # Takes the subquery's `Analyzer`.
     build: Callable[[Any], Plan]
 
 
-class Rows(NamedTuple):
+class Rows(Node):
     """VALUES."""
 
     rows: tuple[tuple[Term, ...], ...]
     origin: Origin | None = None
 
 
-class TableFunction(NamedTuple):
+class TableFunction(Node):
     """`range(...)`, or a generator such as `explode(...)`, in FROM."""
 
     function: Function
 
 
-class TableAlias(NamedTuple):
+class TableAlias(Node):
     """`query AS name(columns)`. A subquery in FROM that has no alias has an empty name."""
 
     query: Query
@@ -230,7 +234,7 @@ class JoinKind(enum.Enum):
     IN_MARK = "NullAwareExistence"
 
 
-class JoinClause(NamedTuple):
+class JoinClause(Node):
     """A cross join, or a comma, is an inner join with no condition."""
 
     left: Query
@@ -243,7 +247,7 @@ class JoinClause(NamedTuple):
     origin: Origin | None = None
 
 
-class LateralView(NamedTuple):
+class LateralView(Node):
     child: Query
     generator: Function
     outer: bool = False
@@ -251,7 +255,7 @@ class LateralView(NamedTuple):
     columns: tuple[str, ...] = ()
 
 
-class Pivot(NamedTuple):
+class Pivot(Node):
     """Each value, perhaps `Aliased`, is a constant; a `struct` of them for several columns."""
 
     child: Query
@@ -262,7 +266,7 @@ class Pivot(NamedTuple):
     groups: tuple[Term, ...] | None = None
 
 
-class Unpivot(NamedTuple):
+class Unpivot(Node):
     """Each choice is some columns, one for each of `value_names`, and perhaps a label for them."""
 
     child: Query
@@ -274,7 +278,7 @@ class Unpivot(NamedTuple):
     kept: tuple[Term, ...] | None = None
 
 
-class Sampled(NamedTuple):
+class Sampled(Node):
     """TABLESAMPLE by percent. By rows, it is a limit."""
 
     child: Query
@@ -282,7 +286,7 @@ class Sampled(NamedTuple):
     seed: int | None = None
 
 
-class Grouping(NamedTuple):
+class Grouping(Node):
     """GROUP BY. ROLLUP, CUBE and the like are spelled out as `sets` of positions in `keys`."""
 
     keys: tuple[Term, ...] = ()
@@ -291,14 +295,14 @@ class Grouping(NamedTuple):
     everything: bool = False
 
 
-class Hint(NamedTuple):
+class Hint(Node):
     """The name is in upper case. An argument is a `Name` or a literal."""
 
     name: str
     args: tuple[Term, ...] = ()
 
 
-class Select(NamedTuple):
+class Select(Node):
     items: tuple[Term, ...]
     source: Query | None = None
     where: Term | None = None
@@ -309,7 +313,7 @@ class Select(NamedTuple):
     hints: tuple[Hint, ...] = ()
 
 
-class Arranged(NamedTuple):
+class Arranged(Node):
     """The clauses that end a query. Over a `Select`, they can see its source too.
 
     ORDER BY ALL orders by a `Name` that is spelled `ALL`. CLUSTER BY is `distribute` and `sort`.
@@ -329,7 +333,7 @@ class SetOperator(enum.Enum):
     EXCEPT = enum.auto()
 
 
-class SetOperation(NamedTuple):
+class SetOperation(Node):
     operator: SetOperator
     left: Query
     right: Query
@@ -337,7 +341,7 @@ class SetOperation(NamedTuple):
     origin: Origin | None = None
 
 
-class CommonTable(NamedTuple):
+class CommonTable(Node):
     name: str
     query: Query
     columns: tuple[str, ...] = ()
@@ -345,7 +349,7 @@ class CommonTable(NamedTuple):
     origin: Origin | None = None
 
 
-class With(NamedTuple):
+class With(Node):
     tables: tuple[CommonTable, ...]
     query: Query
     recursive: bool = False
