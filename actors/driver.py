@@ -1,7 +1,6 @@
 """The driver: feeds the scheduler with what happens, and carries out what it decides."""
 
 import dataclasses
-import itertools
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,8 +12,7 @@ from ..configs.settings import Settings
 from ..errors import CorruptDataError
 from ..rpc.connection import Connection
 from ..rpc.credential import Credential
-from ..rpc.frames import frame
-from ..rpc.places import INLINE_BYTES, Address, Host, Parcel
+from ..rpc.places import Address, Host, Parcel
 from ..scheduler import commands, events
 from ..scheduler.cluster_manager import ClusterManager, ExecutorGone, Grant
 from ..scheduler.dag import DAGScheduler
@@ -23,13 +21,14 @@ from ..scheduler.outcomes import Failed, Outcome, Succeeded
 from ..storage.chunks import verified
 from ..storage.file_client import FileClient
 from ..storage.file_service import FileRequest, FileService
-from ..storage.scratch import new_file, out_of_space_hint, remove_files, result_file
+from ..storage.scratch import remove_files, result_file
 from ..storage.shuffle_files import shuffle_folder
 from . import cluster_messages as cluster
 from . import task_messages as tasks
 from .driver_links import ExecutorLink, HostLink, Links
 from .logs import EmbeddedLog, job_log
 from .runtime import Actor, Disconnected, Received, in_thread, reply_from_thread
+from .task_launcher import TaskLauncher
 
 TICK_S = 0.1
 # A worker that has just been freed by another application is not worth a warning.
@@ -87,10 +86,6 @@ class Driver(Actor[Message]):
         self.grant: Grant | None = None
         self._lacking_s = 0.0
         self._jobs: dict[int, Submit] = {}
-        # The attempt of each stage, and the frame of its code.
-        self._codes: dict[int, tuple[int, bytes] | Failed] = {}
-        self._code_files: dict[int, list[str]] = {}
-        self._code_numbers = itertools.count()
         self._announced: tuple[Succeeded, Host] | None = None
         self._file_service = FileService()
         self._files: FileClient | None = None
@@ -105,6 +100,7 @@ class Driver(Actor[Message]):
             settings.get(table.DRIVER_BIND_ADDRESS) or address, settings[table.DRIVER_PORT]
         )
         self.host = Host("driver", Address(address, bound.port), folder)
+        self._launcher = TaskLauncher(self.links, folder)
         self._file_service.folders[self.host.id] = folder
         self._files = FileClient(settings, credential, self.host, self.host, shares_disk)
         self.every(TICK_S, events.Tick())
@@ -267,13 +263,15 @@ class Driver(Actor[Message]):
     def _carry_out(self, command: commands.Command) -> None:
         match command:
             case commands.LaunchTask():
-                self._launch(command)
+                if failure := self._launcher.launch(command):
+                    self.tell(events.TaskEnded(command.task_id, failure))
             case commands.TaskFinished():
                 pass
             case commands.StageStarted():
-                self._prepare_stage(command)
+                self._launcher.prepare(command)
             case commands.StageFinished(stage):
-                self._forget_stage(stage)
+                for name in self._launcher.forget(stage):
+                    self._discard(Discard(name))
             case commands.JobSucceeded() | commands.JobFailed():
                 self._jobs.pop(command.job.id).done.set_result(command)
             case commands.MergeUpdates(updates):
@@ -300,51 +298,6 @@ class Driver(Actor[Message]):
                 job_log.warning("%s", text)
             case _:
                 assert_never(command)
-
-    def _prepare_stage(self, started: commands.StageStarted) -> None:
-        def wrap(code: bytes) -> Parcel:
-            if len(code) <= INLINE_BYTES:
-                return Parcel(code)
-            name = f"stage-{next(self._code_numbers)}"
-            self._code_files.setdefault(started.stage, []).append(name)
-            with open(new_file(self.host.folder, name), "wb") as file:
-                file.write(code)
-            return Parcel(None, name, len(code))
-
-        try:
-            code = frame(self.links.stage_code(started, wrap))
-            self._codes[started.stage] = (started.attempt, code)
-        except OSError as error:
-            problem = f"{error}{out_of_space_hint(error, self.host.folder)}"
-            self._codes[started.stage] = Failed(f"Its code cannot be sent: {problem}", retry=False)
-
-    def _forget_stage(self, stage: int) -> None:
-        self._codes.pop(stage, None)
-        for link in self.links.executors.values():
-            if link.stages.pop(stage, None) is not None:
-                link.connection.send(tasks.ForgetStage(stage))
-        for name in self._code_files.pop(stage, ()):
-            self._discard(Discard(name))
-
-    def _launch(self, task: commands.LaunchTask) -> None:
-        code, executors = self._codes[task.stage], self.links.executors
-        if isinstance(code, Failed):
-            self.tell(events.TaskEnded(task.task_id, code))
-            return
-        link, (attempt, encoded) = executors[task.executor], code
-        if link.stages.get(task.stage) != attempt:
-            link.stages[task.stage] = attempt
-            link.connection.send_frame(encoded)
-        blocks = tuple(
-            (block, tuple(executors[holder].peer for holder in holders))
-            for block, holders in task.blocks.items()
-        )
-        gang = tuple(self.links.hosts[host].host.address for host in task.gang)
-        link.connection.send(
-            tasks.RunTask(
-                task.task_id, task.stage, task.partition, task.attempt, task.cores, blocks, gang
-            )
-        )
 
     async def _fetch_result(self, task_id: int, announced: Succeeded, host: Host) -> None:
         files = self._files

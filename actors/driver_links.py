@@ -1,15 +1,11 @@
 """The driver's connections to hosts and executors, and what it has sent to each."""
 
-from array import array
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..rpc.connection import Connection
-from ..rpc.places import Host, Parcel
+from ..rpc.places import Host
 from ..scheduler.cluster_manager import ClusterManager
-from ..scheduler.commands import StageStarted
-from ..storage.batches import wrap_pickle
-from .task_messages import Peer, StageCode
+from .task_messages import Peer
 
 
 @dataclass(eq=False)
@@ -75,23 +71,3 @@ class Links:
         """Send to every host."""
         for link in self.hosts.values():
             link.connection.send(msg)
-
-    def stage_code(self, started: StageStarted, wrap: Callable[[bytes], Parcel]) -> StageCode:
-        """The message that prepares an executor for an attempt of a stage."""
-        numbers = {host_id: number for number, host_id in enumerate(self.hosts)}
-        packed = {}
-        for shuffle_id, outputs in started.map_outputs.items():
-            pairs = array("q")
-            for output in outputs:
-                pairs.extend((numbers[output.host], output.task_id) if output else (-1, -1))
-            packed[shuffle_id] = pairs.tobytes()
-        return StageCode(
-            started.stage,
-            started.attempt,
-            wrap(wrap_pickle(started.task.serialize())),
-            dict(started.job.properties),
-            tuple(link.host for link in self.hosts.values()) if packed else (),
-            packed,
-            dict(started.generations),
-            tuple(link.peer for link in self.executors.values()) if started.generations else (),
-        )

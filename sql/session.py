@@ -6,9 +6,8 @@ import builtins
 import functools
 import threading
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, TypeAlias
 
-from ..api.conf import SparkConf
 from ..api.context import SparkContext
 from ..api.files.paths import resolve_path
 from ..api.rdd import RDD
@@ -16,15 +15,16 @@ from ..catalyst import plans, syntax
 from ..catalyst.analysis.analyzer import Analyzer
 from ..catalyst.context import Context
 from ..catalyst.errors import IllegalArgumentException, script_origin
-from ..catalyst.execution.engine import Engine, prepare_process
+from ..catalyst.execution.engine import Engine
 from ..catalyst.expressions import new_column
 from ..catalyst.parser.names import split_name
 from ..catalyst.types import LONG, DataType, StructType
 from ..configs.sql_table import WAREHOUSE
 from ..errors import PySparkRuntimeError
 from . import tags
+from .builder import Builder, NewBuilder
 from .column import value_term
-from .conf import RuntimeConfig, check_setting, is_fixed_at_start, setting_text
+from .conf import RuntimeConfig, setting_text
 from .creation import plan_of, plan_of_batches
 from .dataframe import DataFrame
 from .formatting import QueryFormatter
@@ -67,65 +67,11 @@ class _Shared(NamedTuple):
     warehouses: dict[str, Relations]
 
 
-class _NewBuilder:
-    def __get__(self, instance: object, owner: type) -> SparkSession.Builder:
-        return SparkSession.Builder()
-
-
 class SparkSession:
     """Settings and views of its own, over a SparkContext whose cache all its sessions share."""
 
-    class Builder:
-        """Gathers settings for `getOrCreate`."""
-
-        def __init__(self) -> None:
-            self._options: dict[str, str] = {}
-
-        def config(
-            self,
-            key: str | None = None,
-            value: Any = None,
-            conf: SparkConf | None = None,
-            *,
-            map: Mapping[str, Any] | None = None,
-        ) -> SparkSession.Builder:
-            """Set one value, or all those of a SparkConf or of a dict."""
-            given = dict(conf.getAll()) if conf else map if map is not None else {str(key): value}
-            self._options |= {k: setting_text(v) for k, v in given.items() if v is not None}
-            return self
-
-        def master(self, master: str) -> SparkSession.Builder:
-            """Set where the application runs."""
-            return self.config("spark.master", master)
-
-        def appName(self, name: str) -> SparkSession.Builder:
-            """Set the application's name."""
-            return self.config("spark.app.name", name)
-
-        def getOrCreate(self) -> SparkSession:
-            """The running session, with these settings applied to it, or else a new one."""
-            with SparkSession._lock:
-                session = SparkSession._running() or self.create()
-            for key, value in self._options.items():
-                if not is_fixed_at_start(key):
-                    session.conf.set(key, value)
-            return session
-
-        def create(self) -> SparkSession:
-            """A new session, on the running SparkContext if there is one."""
-            conf = SparkConf().setAll(self._options.items())
-            for key, value in conf.getAll():
-                check_setting(key, value)
-            prepare_process()
-            return SparkSession(SparkContext.getOrCreate(conf), options=self._options)
-
-        def enableHiveSupport(self) -> SparkSession.Builder:
-            """Accepted, since tables always outlive the application. There is no Hive metastore."""
-            return self.config("spark.sql.catalogImplementation", "hive")
-
-        remote = refused("remote", "Spark Connect")
-
-    builder = _NewBuilder()
+    Builder: TypeAlias = Builder
+    builder = NewBuilder()
     _driver_only = True
     _lock = threading.RLock()
     _active: ClassVar[SparkSession | None] = None
