@@ -313,6 +313,7 @@ class SparkContext:
             raise PySparkRuntimeError(f"Set {table.PROFILE.name} to true to profile tasks.")
         return self._session.profiles
 
+    _rdd = sources.of_recipe
     parallelize = sources.parallelize
     range = sources.range
     emptyRDD = sources.emptyRDD

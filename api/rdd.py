@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from ..errors import (
@@ -13,7 +13,7 @@ from ..errors import (
     PySparkTypeError,
     PySparkValueError,
 )
-from .engine.datasets import Dataset, Recipe, Shuffle
+from .engine.datasets import Dataset, Shuffle
 from .engine.keyed import ShuffledBatches
 from .engine.results import ResultReader
 from .engine.sites import call_site
@@ -114,22 +114,13 @@ class RDD(Generic[T_co]):
         self.partitioner = partitioner
         return self
 
-    def _derive(
-        self,
-        recipe: Recipe,
-        count: int,
-        parents: Sequence[Dataset] = (),
-        shuffles: Sequence[Shuffle] = (),
-    ) -> RDD[Any]:
-        return RDD(self.ctx, Dataset(recipe, count, call_site(), parents, shuffles))
-
     def _shuffle(self, write: object) -> Shuffle:
         return self.ctx._session.shuffle(self._then(OPERATOR, write)._dataset)
 
     def _shuffled(self, write: object, reducers: int, *, paired: bool = True) -> RDD[Any]:
         shuffle = self._shuffle(write)
         recipe = ShuffledBatches(shuffle.id, reducers, paired)
-        return self._derive(recipe, reducers, shuffles=[shuffle])
+        return self.ctx._rdd(recipe, reducers, shuffles=[shuffle])
 
     def _gather(
         self, function: Callable[[Iterator[Any]], Iterable[U]], *, side_effects: bool = False

@@ -106,7 +106,7 @@ def write_all(writer: Any, engine: Engine, plan: Plan, context: Context, *batch_
 
     try:
         write = functools.partial(_write, writer, plan.schema, written)
-        engine.exchanges(context).stages.run(batches.mapPartitionsWithIndex(write), wide=False)
+        engine.run(batches.mapPartitionsWithIndex(write), context)
         writer.commit(messages(), *batch_id)
     except BaseException:
         writer.abort(messages(), *batch_id)

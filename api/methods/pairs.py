@@ -156,7 +156,7 @@ def grouped(
     """What `finish` makes of rows that hold a key and then its values in each of `rdds`."""
     # PySpark joins longer records by their first two items, but will not group them.
     sides = [_flat_batches(rdd, partitioner, trims=len(rdds) > 1)._dataset for rdd in rdds]
-    groups = rdds[0]._derive(keyed.Grouped(len(sides)), partitioner.numPartitions, sides)
+    groups = rdds[0].ctx._rdd(keyed.Grouped(len(sides)), partitioner.numPartitions, sides)
     return groups._then(PARTITION, finish)._partitioned(partitioner)
 
 

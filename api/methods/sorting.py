@@ -46,13 +46,13 @@ def sortByKey(
     wanted = range_sort.SAMPLES_PER_PARTITION * count
     samples = max(_SAMPLES_PER_RUN, 3 * wanted // maps)
     shuffle = self._shuffle(functools.partial(range_sort.write_runs, key, ascending, samples))
-    sampled = self._derive(range_sort.Samples(shuffle.id), 1, shuffles=[shuffle])
+    sampled = self.ctx._rdd(range_sort.Samples(shuffle.id), 1, shuffles=[shuffle])
     (bounds,) = sampled._gather(functools.partial(range_sort.choose_bounds, count))
     if bounds is None:
         return self
     ranges = range_sort.RangeFunction(bounds, key, ascending)
     code, references = self.ctx._session.code([("", ranges, call_site())])
-    result = self._derive(range_sort.SortedRange(shuffle.id, code), count, shuffles=[shuffle])
+    result = self.ctx._rdd(range_sort.SortedRange(shuffle.id, code), count, shuffles=[shuffle])
     result._dataset.keep_alive = references
     return result._partitioned(Partitioner(count, ranges))
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...configs import table
 from ...errors import PySparkValueError
-from ..engine.datasets import Dataset
+from ..engine.datasets import Dataset, Recipe, Shuffle
 from ..engine.recipes import Numbers, share
 from ..engine.sites import call_site
 from ..files import readers, splits
@@ -26,13 +26,26 @@ if TYPE_CHECKING:
 _MAX_BATCH = 1024
 
 
+def of_recipe(
+    self: SparkContext,
+    recipe: Recipe,
+    count: int | Callable[[], int],
+    parents: Sequence[Dataset] = (),
+    shuffles: Sequence[Shuffle] = (),
+    *,
+    site: str | None = None,
+) -> RDD[Any]:
+    """The RDD of a new dataset. Its site is the user's present line, unless one is given."""
+    return RDD(self, Dataset(recipe, count, site or call_site(), parents, shuffles))
+
+
 def parallelize(self: SparkContext, c: Iterable[T], numSlices: int | None = None) -> RDD[T]:
     """An RDD of a copy of a collection, cut into `numSlices` partitions."""
     slices = (
         self.defaultParallelism if numSlices is None else RDD._checked_partitions(int(numSlices))
     )
     if isinstance(c, builtins.range):
-        return RDD(self, Dataset(Numbers(c, slices), slices, call_site()))
+        return self._rdd(Numbers(c, slices), slices)
     records = list(c)
     # PySpark shares out batches, not records, and programs can see where the cuts fall.
     batch = max(min(len(records) // slices, _MAX_BATCH), 1)
@@ -74,8 +87,7 @@ def _from_files(
     paths, base = path_text(paths), os.getcwd()
     recursive = context._session.settings[table.RECURSIVE_INPUT]
     recipe = splits.FileInput(lambda: cut(list_files(paths, base, recursive=recursive)), reader)
-    rdd: RDD[Any] = RDD(context, Dataset(recipe, recipe.count, call_site()))
-    return rdd.setName(paths)
+    return context._rdd(recipe, recipe.count).setName(paths)
 
 
 def textFile(

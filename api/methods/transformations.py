@@ -87,8 +87,8 @@ def union_of(rdds: Sequence[RDD[Any]]) -> RDD[Any]:
         and all(rdd.partitioner == first.partitioner for rdd in rdds)
         and len(set(counts)) == 1
     ):
-        return first._derive(recipes.AlignedUnion(len(rdds)), counts[0], datasets)
-    return first._derive(recipes.Union(counts), sum(counts), datasets)
+        return first.ctx._rdd(recipes.AlignedUnion(len(rdds)), counts[0], datasets)
+    return first.ctx._rdd(recipes.Union(counts), sum(counts), datasets)
 
 
 def union(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
@@ -106,7 +106,7 @@ def cartesian(self: RDD[T], other: RDD[U]) -> RDD[tuple[T, U]]:
     """Every pair of one record from each RDD."""
     self._check_peers(other)
     width = other.getNumPartitions()
-    return self._derive(
+    return self.ctx._rdd(
         recipes.Cartesian(width), self.getNumPartitions() * width, [self._dataset, other._dataset]
     )
 
@@ -119,7 +119,7 @@ def zip(self: RDD[T], other: RDD[U]) -> RDD[tuple[T, U]]:
         raise PySparkValueError(
             f"zip() needs equal numbers of partitions, not {ours} and {theirs}."
         )
-    return self._derive(recipes.Zipped(), ours, [self._dataset, other._dataset])
+    return self.ctx._rdd(recipes.Zipped(), ours, [self._dataset, other._dataset])
 
 
 def _numbered(step: int, index: int, rows: Iterator[T]) -> Iterator[tuple[T, int]]:
@@ -161,7 +161,7 @@ def coalesce(self: RDD[T], numPartitions: int, shuffle: bool = False) -> RDD[T]:
         return batches._then(PARTITION, _flatten)
     before = self.getNumPartitions()
     after = min(count, before)
-    return self._derive(recipes.Coalesced(before, after), after, [self._dataset])
+    return self.ctx._rdd(recipes.Coalesced(before, after), after, [self._dataset])
 
 
 def _flatten(batches: Iterator[list[T]]) -> Iterator[T]:

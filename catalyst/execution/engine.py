@@ -81,10 +81,21 @@ class Engine:
     @deep_recursion()
     def batches(self, plan: Plan, context: Context) -> RDD[Any]:
         """The rows as an RDD of Arrow batches, for Python code: one core for each task."""
-        exchanges = self.exchanges(context, one_core_tasks=True)
-        batches = exchanges.stages.batches(self.planned(plan, context, exchanges))
-        exchanges.stages.hand_over()
+        stages, batches = self.last_stage(plan, context, one_core_tasks=True)
+        stages.hand_over()
         return batches
+
+    @deep_recursion()
+    def last_stage(
+        self, plan: Plan, context: Context, *, one_core_tasks: bool = False
+    ) -> tuple[Stages, RDD[Any]]:
+        """The rows as an RDD of Arrow batches. A sink adds its step, and has the stages run it."""
+        exchanges = self.exchanges(context, one_core_tasks=one_core_tasks)
+        return exchanges.stages, exchanges.stages.batches(self.planned(plan, context, exchanges))
+
+    def run(self, rdd: RDD[Any], context: Context) -> list[Any]:
+        """Collect an RDD on a query's behalf: with the session's tags, and SQL's errors."""
+        return self.exchanges(context).stages.run(rdd, wide=False)
 
     @deep_recursion()
     def explain(self, plan: Plan, context: Context, mode: str, parsed: object = None) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...api.context import SparkContext
-from ...api.engine.datasets import Dataset, Recipe, Shuffle
+from ...api.engine.datasets import Dataset, Shuffle
 from ...api.engine.results import SameVersion, decode_results
 from ...api.engine.sites import call_site
 from ...api.engine.steps import OPERATOR, PARTITION
@@ -59,6 +59,7 @@ class Stages:
         self._session = context._session
         self.cores = cores
         self._site = call_site()
+        self._rdd = functools.partial(context._rdd, site=self._site)
         # None if the stages are no query's, or if there is no UI to show it.
         self._execution: Execution | None = None
 
@@ -267,15 +268,6 @@ class Stages:
         if self._execution:
             self._execution.after_job()
         return end
-
-    def _rdd(
-        self,
-        recipe: Recipe,
-        count: int,
-        parents: Sequence[Dataset] = (),
-        shuffles: Sequence[Shuffle] = (),
-    ) -> RDD[Any]:
-        return RDD(self.context, Dataset(recipe, count, self._site, parents, shuffles))
 
 
 def _types(columns: Sequence[Attribute]) -> list[Any]:

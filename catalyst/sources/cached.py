@@ -84,13 +84,10 @@ class CachedTable(Readable):
         """Compute every partition side by side, before a query reads them in fewer tasks."""
         with self._lock:
             if not self._filled:
-                stages = self._engine.exchanges(self._context).stages
-                rows = sum(stages.run(self._rdd()._then(PARTITION, row_count), wide=False))
-                self._rows, self._bytes, self._filled = (
-                    rows,
-                    self._bytes * rows / max(self._rows, 1),
-                    True,
-                )
+                counts = self._rdd()._then(PARTITION, row_count)
+                rows = sum(self._engine.run(counts, self._context))
+                self._bytes = self._bytes * rows / max(self._rows, 1)
+                self._rows, self._filled = rows, True
 
     def _rdd(self) -> RDD[Any]:
         with self._lock:

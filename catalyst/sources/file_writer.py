@@ -81,9 +81,8 @@ class FileWrite:
         )
         # A file is encoded on one core, so each core gets a task where that is free.
         is_narrow = not any(isinstance(node, _REGROUPING) for node in rows.walk())
-        exchanges = engine.exchanges(context, one_core_tasks=is_narrow)
-        batches = exchanges.stages.batches(engine.planned(rows, context, exchanges))
-        return dict(exchanges.stages.run(batches._then(OPERATOR, writer.write)))
+        stages, batches = engine.last_stage(rows, context, one_core_tasks=is_narrow)
+        return dict(stages.run(batches._then(OPERATOR, writer.write)))
 
 
 def _computing(plan: Plan, values: Sequence[Expr]) -> tuple[Plan, list[int]]:

@@ -56,7 +56,7 @@ class LibsvmFormat(FileFormat):
         size = self._size or features.metadata.get("numFeatures")
         if not size:
             job = split_rdd(engine, self, files).map(functools.partial(_largest_index, self.guard))
-            size = max([1, *engine.exchanges(self.context).stages.run(job, wide=False)])
+            size = max([1, *engine.run(job, self.context)])
         metadata = {**features.metadata, "numFeatures": size, "ml_attr": {"num_attrs": size}}
         return t.StructType([label, t.StructField(features.name, VECTOR, True, metadata)])
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from ...api.engine.steps import PARTITION
 from ..context import Context
-from ..depth import deep_recursion
 from ..errors import unsupported
 from ..plans import Plan
 from .providers import ReadRequest, WriteRequest
@@ -26,12 +25,10 @@ class NoopProvider:
         discard_rows(request.engine, request.plan, request.context)
 
 
-@deep_recursion()
 def discard_rows(engine: "Engine", plan: Plan, context: Context) -> int:
     """Compute every value of a plan. Gives the number of rows."""
-    exchanges = engine.exchanges(context)
-    batches = exchanges.stages.batches(engine.planned(plan, context, exchanges))
-    return sum(exchanges.stages.run(batches._then(PARTITION, _counted)))
+    stages, batches = engine.last_stage(plan, context)
+    return sum(stages.run(batches._then(PARTITION, _counted)))
 
 
 def _counted(batches: Iterator[Any]) -> list[int]:

@@ -34,12 +34,8 @@ class _ConsoleSink(StreamSink):
     def add_batch(self, batch_id: int, plan: plans.Plan, context: Context) -> int:
         # No limit in the plan: every row has to be computed, for the state and for the count.
         texts = [alias(shown(context, column)) for column in plan.output] or [alias(TRUE)]
-        exchanges = self._engine.exchanges(context)
-        planned = self._engine.planned(plans.Project(tuple(texts), plan), context, exchanges)
-        batches = exchanges.stages.batches(planned)
-        heads = exchanges.stages.run(
-            batches._then(PARTITION, functools.partial(_head, self._count))
-        )
+        stages, batches = self._engine.last_stage(plans.Project(tuple(texts), plan), context)
+        heads = stages.run(batches._then(PARTITION, functools.partial(_head, self._count)))
         total = sum(count for count, _ in heads)
         first = [row[: len(self._names)] for _, rows in heads for row in rows][: self._count]
         cells = [[cell_text(text, self._longest) for text in row] for row in first]

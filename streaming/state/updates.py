@@ -88,7 +88,7 @@ class Home:
         ]
 
     def _holder(self, partitions: int) -> Dataset:
-        holder: RDD[Any] = RDD(self.engine.context, Dataset(Recipe(), partitions, _SITE))
+        holder = self.engine.context._rdd(Recipe(), partitions, site=_SITE)
         holder.setName(f"State of operator {self.number}").persist(StorageLevel.DISK_ONLY)
         return holder._dataset
 

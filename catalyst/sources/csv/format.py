@@ -50,7 +50,7 @@ class CsvFormat(FileFormat):
             return schema_of(names, [], options)
         infer = functools.partial(_types_of_splits, options, names, self.guard)
         types = split_rdd(engine, self, files).mapPartitions(infer)
-        found = engine.exchanges(self.context).stages.run(types, wide=False)
+        found = engine.run(types, self.context)
         return schema_of(names, found, options)
 
     def is_splittable(self, file: InputFile) -> bool:

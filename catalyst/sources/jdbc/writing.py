@@ -136,13 +136,12 @@ class _Target:
 @contextlib.contextmanager
 def _computed(request: WriteRequest, database: Database) -> Iterator[Iterator[bytes]]:
     """Run the query, and then hand out its rows in order, as Arrow streams of a bounded size."""
-    engine, context, plan = request.engine, request.context, request.plan
-    exchanges = engine.exchanges(context)
-    batches = exchanges.stages.batches(engine.planned(plan, context, exchanges))
+    plan = request.plan
+    stages, batches = request.engine.last_stage(plan, request.context)
     pieces = batches.mapPartitions(functools.partial(_pieces, database, plan.schema.fields))
     pieces.persist(StorageLevel.DISK_ONLY)
     try:
-        counts = exchanges.stages.run(pieces.mapPartitions(lambda own: [sum(1 for _ in own)]))
+        counts = stages.run(pieces.mapPartitions(lambda own: [sum(1 for _ in own)]))
         starts = list(itertools.accumulate(counts, initial=0))
         # A partition for each piece. The iterator fails if a rerun has changed what it has read.
         numbered = pieces.mapPartitionsWithIndex(lambda n, own: enumerate(own, starts[n]))

@@ -114,7 +114,7 @@ class JsonFormat(FileFormat):
         raise bad_option("samplingRatio", text, "a number above 0")
 
     def _inferred(self, engine: "Engine", job: RDD[Findings]) -> t.StructType:
-        findings = engine.exchanges(self.context).stages.run(job, wide=False)
+        findings = engine.run(job, self.context)
         return functools.reduce(Findings.add, findings, Findings(self._json)).schema()
 
     def _reading(self, schema: t.StructType, positions: Sequence[int], *, spelled: bool) -> Reading:

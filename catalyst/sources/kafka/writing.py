@@ -60,7 +60,7 @@ class TopicWriter:
         """Send the rows, and wait until the brokers have them all. Gives their number."""
         batches = engine.batches(self.records(plan, context), context)
         counts = batches.mapPartitions(functools.partial(_send, self._cluster))
-        return sum(engine.exchanges(context).stages.run(counts, wide=False))
+        return sum(engine.run(counts, context))
 
     def _column(self, plan: Plan, context: Context, name: str) -> Expr:
         kinds, found = _COLUMNS[name], find_field(context, plan.schema.fields, name)
