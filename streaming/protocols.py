@@ -13,7 +13,7 @@ from ..catalyst.context import Context
 from ..catalyst.errors import analysis_error, suggestion
 from ..catalyst.expressions import Alias
 from ..catalyst.plans import Plan, Project, Scan
-from ..catalyst.sources.providers import ReadRequest
+from ..catalyst.sources.providers import FILE_FORMATS, ReadRequest
 from ..catalyst.sources.source import Read, Readable, parts_of
 from ..catalyst.types import StructType
 
@@ -24,10 +24,9 @@ if TYPE_CHECKING:
 # A place in a stream: any JSON value that comes back equal from its text. None is before the start.
 Offset = Any
 
-_FILE_FORMATS = ("avro", "binaryfile", "csv", "json", "orc", "parquet", "text")
 # Each module of `sources` has `stream_table(format_name, request: ReadRequest) -> StreamTable`.
 _SOURCES = {
-    **dict.fromkeys(_FILE_FORMATS, "files"),
+    **dict.fromkeys(FILE_FORMATS, "files"),
     "kafka": "kafka",
     "rate": "rate",
     "rate-micro-batch": "rate",
@@ -35,7 +34,7 @@ _SOURCES = {
 }
 # Each module of `sinks` has `stream_sink(format_name, request: SinkRequest) -> StreamSink`.
 _SINKS = {
-    **dict.fromkeys(_FILE_FORMATS, "files"),
+    **dict.fromkeys(FILE_FORMATS, "files"),
     "console": "console",
     "kafka": "kafka",
     "memory": "memory",
@@ -93,12 +92,14 @@ class StreamTable(Readable):
         """A reader for one run of a query."""
         raise NotImplementedError
 
+    def check_can_run(self) -> None:
+        raise batch_refusal()
+
     def row_count(self, scan: Scan) -> float:
         return 1.0
 
     def read(self, scan: Scan, exchanges: "Exchanges") -> Read:
-        if exchanges.run:
-            raise batch_refusal()
+        assert not exchanges.run
         return Read(exchanges.stages.context.range(1, numSlices=1), 1.0)  # For `explain`.
 
 

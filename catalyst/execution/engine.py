@@ -26,7 +26,7 @@ from ..physical.planner import Planner
 from ..plans import Observed, Plan, Project, Scan, Values
 from ..sources.cached import CachedTable
 from ..sources.providers import Provider
-from ..sources.source import Changing, parts_of, scan_of, sources_in
+from ..sources.source import Changing, Readable, parts_of, scan_of, sources_in
 from .stages import Stages
 
 _PRELOAD = "minispark.catalyst.execution.preload:preload"
@@ -119,6 +119,8 @@ class Engine:
         for part in parts_of(plan):
             if isinstance(part, Observed):
                 part.before_run(part.child)
+            elif isinstance(part, Scan) and isinstance(part.source, Readable):
+                part.source.check_can_run()
         return exchanges.stages.planning(
             plan, lambda: Planner(exchanges, self.optimized(plan, context)).last_stage()
         )

@@ -13,19 +13,17 @@ if TYPE_CHECKING:
     from ..execution.engine import Engine
 
 # Each format's module has a `provider`. It is imported when the format is first used.
-_MODULES = {
+FILE_FORMATS = {
     "avro": "avro",
     "binaryfile": "binary_files",
     "csv": "csv.format",
-    "jdbc": "jdbc.provider",
     "json": "json.format",
-    "kafka": "kafka.provider",
     "libsvm": "libsvm",
-    "noop": "noop",
     "orc": "orc",
     "parquet": "parquet",
     "text": "text",
 }
+_MODULES = {**FILE_FORMATS, "jdbc": "jdbc.provider", "kafka": "kafka.provider", "noop": "noop"}
 
 
 class ReadRequest(NamedTuple):

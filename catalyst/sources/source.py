@@ -41,6 +41,9 @@ class Readable:
         """Forget its files, if a change at or below a path could affect them. Says if it could."""
         return False
 
+    def check_can_run(self) -> None:
+        """Raise if no query of it may run, even one that turns out to need none of its rows."""
+
     def describe(self) -> str:
         """Its name in a plan."""
         raise NotImplementedError

@@ -56,6 +56,14 @@ def test_each_format_streams_from_partition_folders_into_others(spark, tmp_path,
     assert sorted(written.collect()) == rows.collect()
 
 
+def test_libsvm_files_stream(spark, tmp_path, put, drain):
+    put("a", "1.0 1:2.0 3:4.0\n")
+    schema = spark.read.load(f"{tmp_path}/in", "libsvm").schema
+    stream = spark.readStream.schema(schema).load(f"{tmp_path}/in", "libsvm")
+    drain(stream.writeStream.format("libsvm").option("path", f"{tmp_path}/out"))
+    assert values(spark.read.text(f"{tmp_path}/out")) == ["1.0 1:2.0 3:4.0"]
+
+
 def test_binary_files_stream(spark, tmp_path, put, batches):
     put("a", "bytes")
     schema = spark.read.load(f"{tmp_path}/in", "binaryFile").schema

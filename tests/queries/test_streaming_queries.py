@@ -130,6 +130,8 @@ def test_sql_reads_a_view_of_a_stream(session, feed):
     [
         (lambda stream: stream.count(), r"writeStream.start\(\)"),
         (lambda stream: stateful(stream).show(), r"writeStream.start\(\)"),
+        (lambda stream: stream.limit(0).collect(), r"writeStream.start\(\)"),
+        (lambda stream: stream.where("1 = 0").count(), r"writeStream.start\(\)"),
         (lambda stream: stream.rdd, r"writeStream.start\(\)"),
         (lambda stream: stream.cache(), r"writeStream.start\(\)"),
         (lambda stream: stream.write, "CALL_ON_STREAMING_DATASET_UNSUPPORTED"),
