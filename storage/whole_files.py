@@ -22,12 +22,12 @@ def write_whole(path: str, data: bytes, *, private: bool = False) -> None:
         file.flush()
         os.fsync(file.fileno())
     os.rename(draft, path)
-    sync_folder(folder)
+    sync_to_disk(folder)
 
 
-def sync_folder(folder: str) -> None:
-    """Make the names in a local folder last through a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync_to_disk(path: str) -> None:
+    """Make a local file, or the names in a local folder, last through a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

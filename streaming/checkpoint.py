@@ -11,7 +11,7 @@ import uuid
 from typing import Any, NamedTuple, TypeVar
 
 from ..storage.filesystems import filesystem, is_remote
-from ..storage.whole_files import sync_folder
+from ..storage.whole_files import sync_to_disk
 from .ownership import Ownership
 from .protocols import Offset
 from .records import (
@@ -164,8 +164,8 @@ class Checkpoint:
         for part in (_OFFSETS, _COMMITS):
             self._files.make_folders(os.path.join(self.folder, part))
         if not is_remote(self.folder):
-            sync_folder(self.folder)
-            sync_folder(os.path.dirname(self.folder))
+            sync_to_disk(self.folder)
+            sync_to_disk(os.path.dirname(self.folder))
 
     def _recover(self, planned: list[int], committed: list[int]) -> None:
         last = max(planned + committed)

@@ -12,7 +12,15 @@ from ...errors import (
 )
 from ...storage.filesystems import InputFile, is_remote
 
-__all__ = ["InputFile", "is_remote", "local_path", "path_text", "resolve_path", "url_of"]
+__all__ = [
+    "InputFile",
+    "is_remote",
+    "is_within",
+    "local_path",
+    "path_text",
+    "resolve_path",
+    "url_of",
+]
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*)|(?=/))(.*)", re.DOTALL)
 _FILE_SCHEME = re.compile(r"file:(//(localhost)?(?=/))?")
@@ -64,6 +72,11 @@ def local_path(path: "str | os.PathLike[str]") -> str:
 def url_of(path: str) -> str:
     """A resolved path as Spark shows it."""
     return path if is_remote(path) else f"file:{path}"
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a path is a folder's own, or one below it."""
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
 def split_root(path: str) -> tuple[str, list[str]]:

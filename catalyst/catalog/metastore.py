@@ -15,11 +15,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from ...api.files.paths import is_within
 from ...errors import SparkException, SparkRuntimeException
 from ...storage.filesystems import InputFile, filesystem, is_remote
 from ...storage.journal import taking_turns
 from ...storage.whole_files import explaining_writes, write_whole
-from ..sources.file_choice import is_within
 from . import folders
 from .records import DEFAULT_DATABASE, Database, Key, Table, redacted, table_from_json, to_json
 

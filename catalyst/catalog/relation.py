@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ...api.files.paths import is_within
 from ...errors import PySparkException
 from .. import plans
 from .. import types as t
@@ -14,7 +15,6 @@ from ..expressions import Expr, Literal, alias, new_column
 from ..functions.casts import cast
 from ..functions.coercion import coerce
 from ..plans import Plan
-from ..sources.file_choice import is_within
 from ..sources.providers import ReadRequest, find_provider
 from ..sources.source import Changing
 from . import folders, partitions

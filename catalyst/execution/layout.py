@@ -66,6 +66,18 @@ def conformed(batch: Any, schema: Any) -> Any:
     return pa.RecordBatch.from_arrays(exact, schema=schema)
 
 
+def with_items(array: Any, kind: Any, items: Any) -> Any:
+    """The same lists or maps, of other items."""
+    buffers = array.buffers()[:2]
+    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=[items])
+
+
+def with_fields(array: Any, kind: Any, fields: Sequence[Any]) -> Any:
+    """Structs that are null where those of an array are, of other fields."""
+    mask = array.is_null() if array.null_count else None
+    return pa.StructArray.from_arrays(fields, fields=list(kind), mask=mask)
+
+
 def integers(numbers: Iterable[int]) -> Any:
     """An array of int64. `pyarrow.array` would import pandas."""
     packed = array.array("q", numbers)

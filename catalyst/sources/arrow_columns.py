@@ -8,8 +8,7 @@ import pyarrow as pa
 from .. import types as t
 from ..context import Context
 from ..errors import UnreadableInputError
-from ..execution.layout import arrow_type
-from .arrow_files import with_items
+from ..execution.layout import arrow_type, with_fields, with_items
 from .schemas import only_match
 
 _TEXTS = t.StringType | t.BinaryType
@@ -39,8 +38,7 @@ class ArrowColumns:
             return pa.nulls(len(array), target)
         if isinstance(wanted, t.StructType) and pa.types.is_struct(own):
             parts = [self._field(array, field, f"{name}.{field.name}") for field in wanted]
-            mask = array.is_null() if array.null_count else None
-            return pa.StructArray.from_arrays(parts, fields=list(target), mask=mask)
+            return with_fields(array, target, parts)
         if isinstance(wanted, t.ArrayType) and pa.types.is_list(own):
             return with_items(array, target, self.converted(array.values, wanted.elementType, name))
         if isinstance(wanted, t.MapType) and pa.types.is_map(own):

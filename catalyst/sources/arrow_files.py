@@ -11,7 +11,7 @@ from ...api.files.opening import open_file
 from ...api.files.paths import InputFile, is_remote
 from .. import types as t
 from ..errors import UnreadableInputError
-from ..execution.layout import arrow_type
+from ..execution.layout import arrow_type, with_fields, with_items
 from .file_guards import DamagedFileError
 
 MAX_VALUE_BYTES = 2**31 - 2
@@ -66,17 +66,10 @@ def _retyped(array: Any, kind: Any, leaf: _Leaf) -> Any:
         return pa.nulls(len(array))
     if pa.types.is_struct(kind):
         parts = [_retyped(array.field(n), field.type, leaf) for n, field in enumerate(kind)]
-        mask = array.is_null() if array.null_count else None
-        return pa.StructArray.from_arrays(parts, fields=list(kind), mask=mask)
+        return with_fields(array, kind, parts)
     if not kind.num_fields:
         return leaf(array, kind)
     return with_items(array, kind, _retyped(array.values, kind.field(0).type, leaf))
-
-
-def with_items(array: Any, kind: Any, items: Any) -> Any:
-    """The same lists or maps, of other items."""
-    buffers = array.buffers()[:2]
-    return pa.Array.from_buffers(kind, len(array), buffers, offset=array.offset, children=[items])
 
 
 def _named(kind: t.DataType) -> Any:

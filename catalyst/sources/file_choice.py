@@ -5,7 +5,7 @@ import datetime as dt
 import os
 from collections.abc import Sequence
 
-from ...api.files.paths import InputFile, resolve_path
+from ...api.files.paths import InputFile, is_within, resolve_path
 from ...configs.sql_table import IGNORE_MISSING_FILES
 from .. import types as t
 from ..context import Context
@@ -97,8 +97,3 @@ def _bases(listing: Listing, options: Options) -> frozenset[str]:
             message = f"{root} is not inside the basePath {base}."
             raise IllegalArgumentException("INVALID_OPTIONS", message)
     return frozenset([base])
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Whether a path is a folder's own, or one below it."""
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")

@@ -4,12 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ...api.files.paths import InputFile, resolve_path
+from ...api.files.paths import InputFile, is_within, resolve_path
 from ...configs import sql_table as sql
 from .. import types as t
 from ..errors import analysis_error
 from ..plans import ColumnFacts, Plan, Scan
-from .file_choice import choose_files, is_within
+from .file_choice import choose_files
 from .file_format import FileFormat
 from .file_guards import FileGuard
 from .file_scan import FileScan

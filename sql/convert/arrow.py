@@ -121,6 +121,8 @@ def _rebuilt(
     """An array as another Arrow type of the same shape. `convert` makes its atomic parts."""
     import pyarrow as pa
 
+    from ...catalyst.execution.layout import with_fields, with_items
+
     if isinstance(kind, types.UserDefinedType):
         kind = types.as_stored(kind)
     if array.null_count == len(array) and not target.num_fields:
@@ -134,8 +136,7 @@ def _rebuilt(
             _rebuilt(array.field(n), field.dataType, target.field(n).type, convert)
             for n, field in enumerate(kind)
         ]
-        mask = array.is_null() if array.null_count else None
-        return pa.StructArray.from_arrays(children, fields=list(target), mask=mask)
+        return with_fields(array, target, children)
     if isinstance(kind, MapType) and pa.types.is_map(array.type):
         keys = _rebuilt(array.values.field(0), kind.keyType, target.key_type, convert)
         items = _rebuilt(array.values.field(1), kind.valueType, target.item_type, convert)
@@ -147,8 +148,7 @@ def _rebuilt(
         child = _rebuilt(array.values, kind.elementType, target.value_type, convert)
     else:
         return convert(array, kind, target)
-    buffers = array.buffers()[:2]
-    return pa.Array.from_buffers(target, len(array), buffers, offset=array.offset, children=[child])
+    return with_items(array, target, child)
 
 
 def _table(

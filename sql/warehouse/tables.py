@@ -3,7 +3,7 @@
 import time
 import uuid
 
-from ...api.files.paths import resolve_path
+from ...api.files.paths import is_within, resolve_path
 from ...catalyst import statements as s
 from ...catalyst import types as t
 from ...catalyst.analysis.char_padding import DECLARED_TYPE
@@ -14,7 +14,6 @@ from ...catalyst.catalog.relation import as_pattern, lower_keys
 from ...catalyst.errors import AnalysisException, analysis_error
 from ...catalyst.parser.type_strings import parse_type
 from ...catalyst.plans import Plan
-from ...catalyst.sources.file_choice import is_within
 from ...catalyst.sources.file_table import FileProvider
 from ...catalyst.sources.providers import ReadRequest
 from ...catalyst.sources.schemas import check_names

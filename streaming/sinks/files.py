@@ -19,7 +19,7 @@ from ...catalyst.sources.source import no_rows
 from ...catalyst.sources.spark_sink_log import SPARK_LOG
 from ...storage.commit import StagedOutput, discard_staged, finish_commit, staged_file
 from ...storage.filesystems import filesystem, is_remote
-from ...storage.whole_files import sync_folder
+from ...storage.whole_files import sync_to_disk
 from ..protocols import SinkRequest, StreamSink
 from ..records import CheckpointError
 
@@ -113,14 +113,14 @@ class FileSink(StreamSink):
             # The checkpoint is about to say that these are written, and it outlives a power cut.
             if is_local := not is_remote(self._path):
                 for file in self._files.children(output.staging, lambda name: name[0] != "."):
-                    sync_folder(file.path)
+                    sync_to_disk(file.path)
             with staged_file(output.staging, "receipt"):
                 files[self._receipt(batch_id)] = "receipt"
             output.commit(files)
         folders = set(map(os.path.dirname, files))
         self.written_folders = folders - {_RECEIPTS}
         for folder in folders if is_local else ():
-            sync_folder(os.path.join(self._path, folder))
+            sync_to_disk(os.path.join(self._path, folder))
 
     def _receipt(self, batch_id: int) -> str:
         return f"{_RECEIPTS}/{self._stem}{batch_id}"

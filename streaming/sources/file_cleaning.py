@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...actors.logs import job_log
-from ...api.files.paths import expand_braces, resolve_path, split_root
+from ...api.files.paths import expand_braces, is_within, resolve_path, split_root
 from ...catalyst.catalog.folders import move_files
-from ...catalyst.sources.file_choice import is_within
 from ...catalyst.sources.file_table import before_pattern
 from ...catalyst.sources.options import Options, bad_option, choice
 from ...errors import SparkException

@@ -16,7 +16,7 @@ from ...actors.task_messages import BlockFacts
 from ...storage.block_store import block_path
 from ...storage.filesystems import filesystem, is_remote
 from ...storage.mapped import checksum_of, map_file
-from ...storage.whole_files import sync_folder
+from ...storage.whole_files import sync_to_disk
 from ..records import damaged
 from .runs import Run
 from .versions import SUFFIX, RunFile
@@ -46,7 +46,7 @@ class RunFiles:
             if not is_remote(self._folder):
                 file.flush()
                 os.fsync(file.fileno())
-                sync_folder(self._folder)
+                sync_to_disk(self._folder)
         return RunFile(name, batch_id, data.size, zlib.crc32(data), run.floor)
 
     def open(self, file: RunFile) -> Run:
