@@ -40,6 +40,17 @@ class Workspace:
         self._files.append(file)
         return path, file
 
+    @contextlib.contextmanager
+    def temporary(self) -> Iterator[BinaryIO]:
+        """A new file that gives its disk space back at the end of a block."""
+        path, file = self.create()
+        try:
+            with file:
+                yield file
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)
+
     def spool_file(self) -> "SpillFile":
         """The one file of all spools. User code may hold on to them until the task ends."""
         self._spool_file = self._spool_file or SpillFile(self)

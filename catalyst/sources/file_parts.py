@@ -45,7 +45,7 @@ class PartWriter(NamedTuple):
             return written if written or partition else save("", [iter(())])
         from .folder_buffers import FolderBuffers
 
-        buffers = FolderBuffers(self.values, self.keys, evaluation.env)
+        buffers = FolderBuffers(self.values, self.keys, evaluation.workspace)
         buffers.add_all(batches)
         with ThreadPoolExecutor(task.cores) as pool:
             saved = pool.map(

@@ -5,15 +5,14 @@ many folders there are, and no file stays open meanwhile.
 """
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...actors.task_env import TaskEnv
 from ...configs.units import MIB
+from ...storage.spill import Workspace
 from ..execution.layout import decode
 from .partition_folders import folder_name
 
@@ -29,19 +28,17 @@ class FolderBuffers:
     """`values` are positions in the batches. So are `keys`, each with its column's name."""
 
     def __init__(
-        self, values: Sequence[int], keys: Sequence[tuple[str, int]], env: TaskEnv
+        self, values: Sequence[int], keys: Sequence[tuple[str, int]], workspace: Workspace
     ) -> None:
         self._values = values
         self._keys = keys
-        self._env = env
-        self._room = min(
-            max(env.workspace.memory.sure_share // 2, _MIN_HELD_BYTES), _MAX_HELD_BYTES
-        )
+        self._workspace = workspace
+        self._room = min(max(workspace.memory.sure_share // 2, _MIN_HELD_BYTES), _MAX_HELD_BYTES)
         self._held: dict[str, list[Any]] = {}
         self._held_bytes = 0
         # The offset and the length of each batch in the scratch file.
         self._spilled: dict[str, list[tuple[int, int]]] = {}
-        self._scratch: IO[bytes] | None = None
+        self._scratch: BinaryIO | None = None
         self._schema: Any = None
         self._names: dict[tuple[object, ...], str] = {}
 
@@ -99,15 +96,12 @@ class FolderBuffers:
 
     def _spill(self) -> None:
         if self._scratch is None:
-            folder = self._env.workspace.folder
-            os.makedirs(folder, exist_ok=True)
-            self._scratch = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-            self._env.on_close(self._scratch.close)
+            _, self._scratch = self._workspace.create()
         for folder, batches in self._held.items():
             for batch in batches:
                 data = batch.serialize()
                 self._spilled.setdefault(folder, []).append((self._scratch.tell(), len(data)))
-                self._scratch.write(data)
+                self._workspace.spilled_bytes += self._scratch.write(data)
             batches.clear()
         self._scratch.flush()
         self._held_bytes = 0

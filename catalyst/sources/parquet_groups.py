@@ -7,9 +7,8 @@ sparse scratch file. So DuckDB decodes every Parquet file, wherever it is.
 import contextlib
 import itertools
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from ...api.files.opening import open_file
 from ...api.files.paths import is_remote
@@ -99,15 +98,14 @@ def _chunk(column: Any) -> range:
 
 
 @contextlib.contextmanager
-def _fetched(source: BinaryIO, parts: Iterable[range]) -> Iterator[IO[bytes]]:
+def _fetched(source: BinaryIO, parts: Iterable[range]) -> Iterator[BinaryIO]:
     joined: list[range] = []
     for part in sorted(parts, key=lambda each: each.start):
         is_near = joined and part.start - joined[-1].stop <= _MAX_GAP_BYTES
         joined.append(range(joined.pop().start, part.stop) if is_near else part)
     env = current_env()
     assert env is not None
-    os.makedirs(env.workspace.folder, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=env.workspace.folder) as copy:
+    with env.workspace.temporary() as copy:
         for part in joined:
             copy.seek(source.seek(part.start))
             for start in part[::_FETCH_BYTES]:
