@@ -3,11 +3,11 @@
 import enum
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from . import syntax
 from .context import Context
-from .expressions import AggregateCall, Expr, Has
+from .expressions import AggregateCall, Expr, Has, OfArguments
 from .plans import Runner
 from .types import DataType, StructType
 
@@ -72,20 +72,13 @@ class Callee:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PythonCall(Expr):
+class PythonCall(OfArguments):
     """A call of a scalar function, until the optimizer gives it an operator of its own."""
 
     callee: Callee
     args: tuple[Expr, ...]
     type: DataType
     nullable: bool = True
-
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        return self.args
-
-    def with_children(self, children: tuple[Expr, ...]) -> Self:
-        return self.changed(args=children)
 
     def _key(self) -> tuple[object, ...]:
         return (self.callee,)

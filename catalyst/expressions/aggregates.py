@@ -4,23 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from ..types import DataType
-from .tree import NO_COLUMNS, Expr, Has
+from .tree import NO_COLUMNS, Expr, Has, OfArguments, OfChild
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SortKey(Expr):
+class SortKey(OfChild):
     """One term of an ORDER BY."""
 
     child: Expr
     ascending: bool = True
     nulls_first: bool = True
-
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        return (self.child,)
-
-    def with_children(self, children: tuple[Expr, ...]) -> Self:
-        return self.changed(child=children[0])
 
     def _key(self) -> tuple[object, ...]:
         return self.ascending, self.nulls_first
@@ -126,7 +119,7 @@ class WindowCall(Expr):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupingFlags(Expr):
+class GroupingFlags(OfArguments):
     """`grouping` or `grouping_id`, until the analyzer knows the grouping sets."""
 
     args: tuple[Expr, ...]
@@ -135,13 +128,6 @@ class GroupingFlags(Expr):
     @property
     def nullable(self) -> bool:
         return False
-
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        return self.args
-
-    def with_children(self, children: tuple[Expr, ...]) -> Self:
-        return self.changed(args=children)
 
     def _key(self) -> tuple[object, ...]:
         return (self.type,)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from ..types import BOOLEAN, LONG, DataType
-from .tree import NO_COLUMNS, Expr, Has
+from .tree import NO_COLUMNS, Expr, Has, OfArguments, OfChild
 
 new_id: Callable[[], int] = itertools.count().__next__
 
@@ -71,7 +71,7 @@ class Kernel(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Call(Expr):
+class Call(OfArguments):
     """A scalar function, with its arguments already cast.
 
     `sql` is a format string of a DuckDB expression whose type is exactly that of `type`. `{0}` is
@@ -88,19 +88,12 @@ class Call(Expr):
     # Computes it from the values of literal arguments. It raises to leave the work to DuckDB.
     fold: Callable[..., Any] | None = None
 
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        return self.args
-
-    def with_children(self, children: tuple[Expr, ...]) -> Self:
-        return self.changed(args=children)
-
     def _key(self) -> tuple[object, ...]:
         return self.operator, self.sql, self.type, self.kernel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Alias(Expr):
+class Alias(OfChild):
     """Defines a column. It stands only at the top of an expression, in a plan."""
 
     child: Expr
@@ -113,13 +106,6 @@ class Alias(Expr):
     @property
     def nullable(self) -> bool:
         return self.attribute.nullable
-
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        return (self.child,)
-
-    def with_children(self, children: tuple[Expr, ...]) -> Self:
-        return self.changed(child=children[0])
 
     def _key(self) -> tuple[object, ...]:
         return (self.attribute.id,)

@@ -145,6 +145,32 @@ class Expr:
 _COSMETIC = {"text", "origin", "name", "qualifier", "nullable", "metadata"}
 
 
+class OfArguments(Expr):
+    """An expression whose children are its `args`."""
+
+    args: tuple[Expr, ...]
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.args
+
+    def with_children(self, children: tuple[Expr, ...]) -> Self:
+        return self.changed(args=children)
+
+
+class OfChild(Expr):
+    """An expression over one other."""
+
+    child: Expr
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return (self.child,)
+
+    def with_children(self, children: tuple[Expr, ...]) -> Self:
+        return self.changed(child=children[0])
+
+
 def references_of(exprs: Iterable[Expr]) -> frozenset[int]:
     """The ids of the columns that some expressions read."""
     return NO_COLUMNS.union(*[expr.references for expr in exprs])
