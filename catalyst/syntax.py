@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .plans import Plan
 
     # mypy compares tuples field by field, which takes minutes for unions that hold each other.
+    # It then takes a node for a dataclass, but only `_replace` works on one.
     @dataclass_transform(frozen_default=True)
     class Node:
         def _replace(self, **fields: Any) -> Self: ...

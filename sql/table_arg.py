@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ..catalyst import syntax
 from ..catalyst.errors import IllegalArgumentException
 from .column import ColumnOrName, column_terms
@@ -19,17 +17,17 @@ class TableArg:
     def partitionBy(self, *cols: ColumnOrName) -> TableArg:
         """Give the rows of each group to an object of their own."""
         self._check(partitioned=False)
-        return TableArg(replace(self._term, partition=column_terms(cols)))
+        return TableArg(self._term._replace(partition=column_terms(cols)))
 
     def withSinglePartition(self) -> TableArg:
         """Give all the rows to one object."""
         self._check(partitioned=False)
-        return TableArg(replace(self._term, single_partition=True))
+        return TableArg(self._term._replace(single_partition=True))
 
     def orderBy(self, *cols: ColumnOrName) -> TableArg:
         """Give the rows of each partition in an order."""
         self._check(partitioned=True)
-        return TableArg(replace(self._term, order=tuple(map(as_ordering, column_terms(cols)))))
+        return TableArg(self._term._replace(order=tuple(map(as_ordering, column_terms(cols)))))
 
     def _check(self, *, partitioned: bool) -> None:
         if bool(self._term.partition or self._term.single_partition) != partitioned:

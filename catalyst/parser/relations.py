@@ -1,7 +1,5 @@
 """The rules for what follows FROM."""
 
-from dataclasses import replace
-
 from ..expressions import Literal
 from ..syntax import (
     Arranged,
@@ -138,14 +136,14 @@ class RelationRules(TermRules):
             inner = self.query if self.is_query(self._index + 1) else self.table
             table = TableArgument(self.wrapped(inner))
         if self.accept("WITH", "SINGLE", "PARTITION"):
-            table = replace(table, single_partition=True)
+            table = table._replace(single_partition=True)
         elif self.accept("PARTITION", "BY") or self.accept("DISTRIBUTE", "BY"):
-            table = replace(table, partition=fields_of(self.term()))
+            table = table._replace(partition=fields_of(self.term()))
         else:
             return table
         if self.accept("ORDER", "BY") or self.accept("SORT", "BY"):
             order = self.wrapped_list(self.ordering) if self.word == "(" else (self.ordering(),)
-            table = replace(table, order=order)
+            table = table._replace(order=order)
         return table
 
     def inline_table(self) -> Query:
