@@ -1,5 +1,6 @@
 """The line of the user's script that a call into minispark came from."""
 
+import contextlib
 import sys
 from contextvars import ContextVar
 
@@ -13,7 +14,8 @@ def call_site() -> str:
     """Such as `map at /jobs/count.py:14`."""
     frame = sys._getframe()
     operation = ""
-    while is_engine_frame(frame) and frame.f_back:
+    # contextlib stands between two frames of the engine when one enters a `contextmanager`.
+    while frame.f_back and (is_engine_frame(frame) or frame.f_globals is vars(contextlib)):
         operation, frame = frame.f_code.co_name, frame.f_back
     if frame.f_globals.get("__name__") == "threading" and (site := THREAD_SITE.get()):
         return site

@@ -9,6 +9,7 @@ import pytest
 from support import COMMANDS
 
 from minispark.errors import PySparkException, PythonException
+from minispark.ml.classification import LogisticRegression
 
 
 @pytest.fixture(params=[COMMANDS / "minispark-submit", sys.executable], ids=["submit", "python"])
@@ -112,3 +113,9 @@ def test_common_slips_come_with_advice(sc):
         sc.parallelize([[1]]).distinct().collect()
     with pytest.raises(PySparkException, match="with an RDD, not with a list"):
         sc.range(3).join([1])
+
+
+def test_a_job_that_a_fit_starts_is_named_after_the_users_line(spark):
+    rows = spark.sparkContext.range(1).map(lambda n: (1 / n, [1.0]))
+    with pytest.raises(PythonException, match=rf"\(fit at {re.escape(__file__)}:\d+\)"):
+        LogisticRegression().fit(rows.toDF("label double, features array<double>"))
