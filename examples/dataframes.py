@@ -5,6 +5,9 @@ import sys
 from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as F
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 with SparkSession.builder.appName("best days").getOrCreate() as spark:
     sales = spark.range(100_000).select(
         (F.col("id") % 3).alias("shop"),

@@ -9,6 +9,9 @@ import sys
 
 from pyspark import SparkContext
 
+if len(sys.argv) not in (2, 3):
+    sys.exit(__doc__)
+
 folder = sys.argv[1]
 divisor = int(sys.argv[2]) if len(sys.argv) > 2 else 10
 

@@ -9,6 +9,9 @@ import sys
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
+
 visits_folder, counts_folder = sys.argv[1:]
 
 with SparkSession.builder.appName("visits per minute").getOrCreate() as spark:

@@ -17,6 +17,9 @@ from pyspark.ml.feature import (
 from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
 from pyspark.sql import SparkSession
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 WORDS = {
     "cooking": "oven flour simmer garlic recipe butter pan bake",
     "football": "goal keeper penalty league striker match pitch referee",

@@ -6,6 +6,9 @@ from operator import add
 
 from pyspark import SparkContext
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 with SparkContext(appName="word count") as sc:
     words = sc.textFile(sys.argv[1]).flatMap(lambda line: re.findall(r"\w+", line.lower()))
     counts = words.map(lambda word: (word, 1)).reduceByKey(add)

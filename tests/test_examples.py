@@ -16,6 +16,15 @@ def test_word_count_lists_the_most_common_words_first(submit, tmp_path):
     assert run.stdout.splitlines() == ["3 to", "2 be", "1 not", "1 or"]
 
 
+@pytest.mark.parametrize(
+    "name", ["dataframes.py", "join_squares.py", "streaming_counts.py", "word_count.py"]
+)
+def test_an_example_without_its_arguments_says_how_it_is_used(submit, name):
+    run = submit(example(name))
+    assert run.returncode == 1
+    assert f"Usage: {name}" in run.stderr
+
+
 def test_pagerank_agrees_with_a_plain_loop(submit):
     links = {
         "home": ["docs", "blog"],
