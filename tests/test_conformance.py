@@ -8,10 +8,27 @@ import pytest
 from support import COMMANDS
 
 JOBS = sorted((Path(__file__).parent / "conformance").glob("*/*.py"))
+LOCAL, CLUSTER = "local[2]", "local-cluster[2,1,1024]"
+# On a cluster, the others are among the slow tests.
+QUICK_ON_A_CLUSTER = {
+    "api/shared_variables",
+    "dataframe/join_kinds",
+    "io_udf/parquet_daily_partitions",
+    "io_udf/python_udfs",
+    "rdd/order_joins",
+    "rdd/ship_dependencies",
+}
 
 
-@pytest.mark.parametrize("master", ["local[2]", "local-cluster[2,1,1024]"])
-@pytest.mark.parametrize("job", JOBS, ids=lambda job: f"{job.parent.name}/{job.stem}")
+def case(job, master):
+    name = f"{job.parent.name}/{job.stem}"
+    quick = master == LOCAL or name in QUICK_ON_A_CLUSTER
+    return pytest.param(job, master, id=f"{name}-{master}", marks=() if quick else pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("job", "master"), [case(job, master) for job in JOBS for master in (LOCAL, CLUSTER)]
+)
 def test_job_prints_what_spark_printed(job, master, tmp_path):
     run = subprocess.run(
         [COMMANDS / "minispark-submit", "--master", master, job],

@@ -5,6 +5,9 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
+
+pytestmark = pytest.mark.shared_context
 
 
 async def test_jobs_run_inside_a_running_asyncio_loop():

@@ -9,6 +9,8 @@ import pytest
 
 from minispark.errors import PythonException
 
+pytestmark = pytest.mark.shared_context
+
 KEYS_OF_MANY_KINDS = """
     import dataclasses, datetime, decimal, enum, pathlib, typing, uuid
     from operator import add

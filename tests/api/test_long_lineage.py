@@ -4,6 +4,8 @@ from operator import add
 
 import pytest
 
+pytestmark = pytest.mark.shared_context
+
 
 def test_f9_five_thousand_maps_run_in_one_task(sc):
     rdd = sc.range(4, numSlices=2)

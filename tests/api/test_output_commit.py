@@ -10,6 +10,8 @@ from support import DiesWhenReported, KeepsLast, Tally, wait_for
 from minispark import TaskContext
 from minispark.errors import PathExistsError, PythonException, SparkException
 
+pytestmark = pytest.mark.shared_context
+
 may_overwrite = pytest.mark.spark_conf({"spark.hadoop.validateOutputSpecs": "false"})
 
 

@@ -10,6 +10,8 @@ import pytest
 
 from minispark.errors import SparkException
 
+pytestmark = pytest.mark.shared_context
+
 STORED = Path(__file__).parent / "stored/version_1"
 OURS = STORED / "python{}.{}".format(*sys.version_info)
 PLAIN = [1, "é", None, b"\x00", ("key", [2.5]), {"day": datetime.date(2024, 2, 29)}]

@@ -11,6 +11,8 @@ from support import COMMANDS
 from minispark.errors import PySparkException, PythonException
 from minispark.ml.classification import LogisticRegression
 
+pytestmark = pytest.mark.shared_context
+
 
 @pytest.fixture(params=[COMMANDS / "minispark-submit", sys.executable], ids=["submit", "python"])
 def errors_of(request, tmp_path):

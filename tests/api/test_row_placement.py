@@ -8,6 +8,8 @@ from support import Tally
 from minispark import TaskContext
 from minispark.testing import Fault, TaskFinished
 
+pytestmark = pytest.mark.shared_context
+
 
 def sizes(rdd):
     return rdd.glom().map(len).collect()

@@ -16,6 +16,8 @@ from minispark.resultiterable import ResultIterable
 from minispark.sql import functions
 from minispark.statcounter import StatCounter
 
+pytestmark = pytest.mark.shared_context
+
 RECORDED = json.loads((ROOT / "tests/conformance/pyspark_signatures.json").read_text())
 NEEDS_HADOOP = {
     "RDD.saveAsHadoopDataset",

@@ -16,6 +16,8 @@ import pytest
 from minispark import SparkContext, TaskContext
 from minispark.errors import PySparkException, PythonException
 
+pytestmark = pytest.mark.shared_context
+
 one_slot = pytest.mark.spark_conf({"spark.master": "local[1]"})
 
 

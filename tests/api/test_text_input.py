@@ -21,6 +21,8 @@ from minispark.errors import (
     SparkException,
 )
 
+pytestmark = pytest.mark.shared_context
+
 TEXT = "\ufeffé€\r\n\r\n👩x\ry\n\n\u2028z\x0c \r\r\nend"
 LINES = ["é€", "", "👩x", "y", "", "\u2028z\x0c ", "", "end"]
 
@@ -105,10 +107,11 @@ def test_other_encodings_can_be_read_as_bytes(sc, tmp_path):
 
 def test_a_missing_input_fails_before_any_job_starts(sc, tmp_path):
     (tmp_path / "here").write_text("line")
+    earlier = sc.statusTracker().getJobIdsForGroup()
     rdd = sc.textFile(f"{tmp_path}/here,{tmp_path}/gone").map(len)
     with pytest.raises(PathNotFoundError, match=re.escape(f"No input matches {tmp_path}/gone.")):
         rdd.count()
-    assert sc.statusTracker().getJobIdsForGroup() == []
+    assert sc.statusTracker().getJobIdsForGroup() == earlier
 
 
 def test_a_file_that_changes_after_it_was_listed_is_an_error(sc, tmp_path):

@@ -16,7 +16,7 @@ from minispark import SparkConf, SparkContext
 from minispark.errors import HandshakeError, PySparkException, PythonException, SparkException
 from minispark.rpc import handshake
 
-pytestmark = pytest.mark.spark_conf({"spark.task.maxFailures": "1"})
+pytestmark = [pytest.mark.shared_context, pytest.mark.spark_conf({"spark.task.maxFailures": "1"})]
 
 
 def test_f38_stop_iteration_fails_the_task_in_every_operation(sc):

@@ -10,6 +10,8 @@ import pytest
 
 from minispark.errors import ConditionError
 
+pytestmark = pytest.mark.shared_context
+
 
 def record(name="row", /, **fields):
     listed = [{"name": key, "type": kind} for key, kind in fields.items()]

@@ -3,7 +3,11 @@
 import random
 from collections import Counter
 
+import pytest
+
 from minispark.sql import functions as F
+
+pytestmark = pytest.mark.shared_context
 
 ROWS = 400_000
 # Few values and nulls, then all different, then few again: only some batches get a dictionary.

@@ -8,6 +8,8 @@ from minispark.errors import AnalysisException, DateTimeException
 from minispark.sql import SparkSession
 from minispark.sql import functions as F
 
+pytestmark = pytest.mark.shared_context
+
 PATTERNS = [
     "yyyy-MM-dd HH:mm:ss",
     "yyyyMMddHHmm",

@@ -14,6 +14,8 @@ from minispark.sql import DataFrameReader, DataFrameWriter
 from minispark.sql import functions as F
 from minispark.sql.types import StructType, VarcharType
 
+pytestmark = pytest.mark.shared_context
+
 FORMATS = ["parquet", "orc", "avro", "text"]
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from minispark.errors import AnalysisException
 
+pytestmark = pytest.mark.shared_context
+
 FIXTURES = Path(__file__).parent / "written_by_spark"
 RECORDED = json.loads((FIXTURES / "round_trip.json").read_text(encoding="utf-8"))
 

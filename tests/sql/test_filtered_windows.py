@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.shared_context
+
 
 @pytest.mark.parametrize(
     ("function", "expected"),

@@ -7,6 +7,8 @@ import pytest
 from minispark.sql import functions as F
 from minispark.sql.types import VariantVal
 
+pytestmark = pytest.mark.shared_context
+
 RECORDS = [{"id": 1, "name": "é"}, {"id": 2, "name": "b\nc"}]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 

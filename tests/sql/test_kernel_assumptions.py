@@ -7,6 +7,8 @@ import pytest
 from minispark.sql import SparkSession
 from minispark.sql import functions as F
 
+pytestmark = pytest.mark.shared_context
+
 ROWS, GROUPS = 300_000, 1000
 # Every number below ROWS once, in no order.
 MIXED = [n * 7919 % ROWS for n in range(ROWS)]

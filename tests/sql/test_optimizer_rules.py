@@ -7,13 +7,16 @@ from minispark.catalyst.optimizer.rules import rule
 from minispark.errors import AnalysisException
 from minispark.sql import SparkSession
 
+pytestmark = pytest.mark.shared_context
+
 
 @pytest.fixture
 def spark(sc):
     session = SparkSession(sc).newSession()
     for name, rows in {"large": 1000, "medium": 100, "small": 10}.items():
         session.range(rows).toDF(name[0]).createOrReplaceTempView(name)
-    return session
+    yield session
+    session.experimental.extraOptimizations.clear()
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from pyarrow import orc
 
 from minispark.errors import ConditionError
 
+pytestmark = pytest.mark.shared_context
+
 
 def saved(path, columns, **options):
     orc.write_table(pa.table(columns), str(path), **options)

@@ -11,6 +11,8 @@ from minispark.sql import SparkSession
 from minispark.sql import functions as F
 from minispark.testing import Fault, StageFinished
 
+pytestmark = pytest.mark.shared_context
+
 NO_BROADCAST = ("spark.sql.autoBroadcastJoinThreshold", "-1")
 
 

@@ -2,7 +2,11 @@
 
 import time
 
+import pytest
+
 from minispark.sql import functions as F
+
+pytestmark = pytest.mark.shared_context
 
 
 def test_columns_made_at_different_times_read_one_moment(spark):

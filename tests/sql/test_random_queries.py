@@ -14,6 +14,8 @@ from random_queries import SCHEMA, Query, tables
 from minispark.sql import SparkSession
 from minispark.testing import Fault, TaskFinished
 
+pytestmark = pytest.mark.shared_context
+
 SEEDS = range(*map(int, os.environ.get("MINISPARK_QUERY_SEEDS", "0:40").split(":")))
 SEVEN = {"shuffle.partitions": 7, "leafNodeDefaultParallelism": 7}
 NO_BROADCAST = {"autoBroadcastJoinThreshold": -1}

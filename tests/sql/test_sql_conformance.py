@@ -40,6 +40,7 @@ def test_every_case_passes(prefix):
     assert failures(prefix) == []
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_every_core_case_passes_on_a_cluster_with_exchanges_forced():
     assert failures("core", "local-cluster[2,1,1024]", EXCHANGES_FORCED) == []

@@ -219,10 +219,10 @@ def rare_huge_rows(sc):
     ids=["sort", "reduceByKey", "groupByKey", "repartition", "cache"],
 )
 def test_rare_huge_rows_that_samples_miss_do_not_outgrow_the_executor(sc, operation):
-    def checksum(rdd):
-        return rdd.map(lambda row: row[0] * len(row[1]) + int(row[1][:8])).sum()
-
-    assert checksum(operation(rare_huge_rows(sc))) == checksum(rare_huge_rows(sc))
+    rows = operation(rare_huge_rows(sc))
+    checksum = rows.map(lambda row: row[0] * len(row[1]) + int(row[1][:8])).sum()
+    sizes = (MIB if n % 499 == 250 else 8 for n in range(200_000))
+    assert checksum == sum(n * 7919 % 200_000 * size + n for n, size in enumerate(sizes))
 
 
 @pytest.mark.spark_conf(STRICT)

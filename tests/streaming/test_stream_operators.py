@@ -16,6 +16,8 @@ from minispark.errors import AnalysisException, PySparkNotImplementedError, Stre
 from minispark.sql import functions as F
 from minispark.sql.streaming.state import GroupStateTimeout
 
+pytestmark = pytest.mark.shared_context
+
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 SAMPLE = Path(__file__).parent / "samples" / "operators-v1"
