@@ -273,6 +273,22 @@ def test_the_session_statements_run_before_the_query(spark, database):
     ]
 
 
+def test_a_semicolon_in_a_comment_a_name_or_a_trigger_ends_no_statement(spark, sqlite):
+    sqlite.run("CREATE TABLE t (id int)")
+    first = """
+        CREATE TEMP TABLE own ("s;" text); -- It's one; not two.
+        CREATE TEMP TABLE [other;] (s text); /* Nor
+        ; here. */
+        CREATE TEMP TRIGGER twice AFTER INSERT ON `other;` BEGIN
+            INSERT INTO own VALUES (new.s); INSERT INTO own VALUES ('it''s;');
+        END;
+        INSERT INTO "other;" VALUES ('--')
+    """
+    assert texts(read(spark, sqlite, "own", sessionInitStatement=first)) == [("--",), ("it's;",)]
+    with pytest.raises(Exception, match="incomplete input"):
+        read(spark, sqlite, "t", sessionInitStatement=first.partition("END")[0]).collect()
+
+
 def test_a_query_that_takes_too_long_is_cancelled(spark, postgres):
     with pytest.raises(SparkException, match="statement timeout"):
         read(spark, postgres, query="SELECT pg_sleep(100)::text AS x", queryTimeout=1).collect()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
@@ -58,6 +57,9 @@ _NAMES: dict[type, str] = {
 _EXACT_DIGITS = 15
 # The Java driver stores times as milliseconds. A smaller number is more likely to be seconds.
 _MIN_MILLISECONDS = 10**10
+# A semicolon outside quotes and comments. Python's sqlite3 could tell, but conda's build of it
+# cannot be imported after pyarrow's wheel has loaded the system's libstdc++.
+_ENDS = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|(;|\Z)""", re.DOTALL)
 _BUSY_TIMEOUT_S = 60
 _BATCH_ROWS = 32_768
 
@@ -93,12 +95,14 @@ class Sqlite(Database):
     def _run_script(self, connection: Connection, script: str) -> None:
         # The driver would drop all but the first statement.
         start = 0
-        for mark in re.finditer(r";|\Z", script):
-            statement = script[start : mark.end()]
-            if sqlite3.complete_statement(statement) or not mark[0]:
-                start = mark.end()
-                if statement.strip("; \t\r\n"):
+        for end in (mark for mark in _ENDS.finditer(script) if mark[1] is not None):
+            try:
+                if (statement := script[start : end.end()]).strip("; \t\r\n"):
                     connection.execute(statement)
+                start = end.end()
+            except DatabaseError as error:
+                if not (end[1] and "incomplete input" in str(error)):  # As inside a trigger.
+                    raise
 
     def declared(self, connection: Connection, source: str) -> list[Declared]:
         connection.execute(f"CREATE TEMP VIEW minispark_described AS SELECT * FROM {source}")
