@@ -108,6 +108,14 @@ def test_the_original_exception_is_the_cause(sc):
     assert (type(caught.value.__cause__), caught.value.__cause__.args) == (BadRow, (7,))
 
 
+def test_the_rdd_of_a_dataframe_is_placed_at_the_users_line(spark):
+    rows = spark.range(1).selectExpr("1 / id").rdd
+    with pytest.raises(Exception, match="DIVIDE_BY_ZERO") as caught:
+        rows.collect()
+    assert "functools" not in str(caught.value) + rows.toDebugString().decode()
+    assert f"rdd at {__file__}" in str(caught.value) + rows.toDebugString().decode()
+
+
 def test_common_slips_come_with_advice(sc):
     with pytest.raises(PythonException, match=r"needs records that are \(key, value\) pairs"):
         sc.range(3).reduceByKey(max).collect()
