@@ -1,6 +1,6 @@
 """Keeps the time and the disk of a loop flat, where each RDD is made from the one before."""
 
-import collections
+import contextlib
 import weakref
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -34,7 +34,6 @@ class Iterations:
         self._current: RDD[Any] | None = None
         # The states that are still in some lineage, oldest first, with the shuffles that made each.
         self._steps: weakref.WeakKeyDictionary[Dataset, list[int]] = weakref.WeakKeyDictionary()
-        self._unused_checkpoints: collections.deque[str] = collections.deque()
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +57,8 @@ class Iterations:
         shuffles = self._shuffles_since_current(dataset)
         if is_due and self._folder:
             folder = request_checkpoint(state, self._folder)
-            weakref.finalize(dataset, self._unused_checkpoints.append, folder).atexit = False
+            unused = self._session.unused_checkpoints
+            weakref.finalize(dataset, unused.append, folder).atexit = False
         state._gather(lambda _: ())
         self._free_earlier_states()
         self._steps[dataset], self._current = shuffles, state
@@ -85,9 +85,10 @@ class Iterations:
                 self._session.driver.post(events.ShuffleCleaned(shuffle_id))
 
     def _delete_unused_checkpoints(self) -> None:
-        while self._unused_checkpoints:
-            folder = self._unused_checkpoints.pop()
-            filesystem(folder).delete_folder(folder)
+        """Those of earlier loops too, whose results have since been dropped."""
+        with contextlib.suppress(IndexError):  # Another thread's loop may take the last one.
+            while folder := self._session.unused_checkpoints.pop():
+                filesystem(folder).delete_folder(folder)
 
 
 def _behind_shuffle(state: "RDD[T]") -> "RDD[T]":

@@ -137,7 +137,7 @@ def summaries(name: str, metrics: Sequence[str], gathered: Any) -> Any:
     """A struct of some metrics for each list of tables."""
     parts, tables = flattened(gathered)
     if not parts.all() and set(metrics) != {"count"}:
-        message = f"Nothing has been added to this summarizer: `{name}` has no row with a weight."
+        message = f"`{name}` has no row with a weight above 0, so there is nothing to summarize."
         raise IllegalArgumentException("INVALID_PARAMETER_VALUE", message)
     lengths, numbers = flattened(tables)
     groups = np.arange(len(parts)).repeat(parts).repeat(lengths // _WIDTH)

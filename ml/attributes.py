@@ -7,7 +7,7 @@ classes a label has, and users the names of an assembled vector's elements.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, Literal
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class Attribute:
 
     def named(self, name: str) -> Attribute:
         """The same attribute under another name."""
-        return replace(self, name=name)
+        # Not `replace`, which is slow for the 262,144 elements of a hashed vector.
+        return Attribute(self.kind, name, self.values, self.count, self.ordered, self.statistics)
 
     def metadata(self) -> dict[str, Any]:
         """The metadata of a column that holds this attribute."""

@@ -9,7 +9,7 @@ from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-from ..errors import ConditionError, PySparkTypeError, PySparkValueError, PythonException
+from ..errors import ConditionError, PySparkTypeError, PythonException
 from .param.params import ParamMap, Params
 from .param.shared import HasFeaturesCol, HasInputCol, HasLabelCol, HasOutputCol, HasPredictionCol
 
@@ -25,7 +25,9 @@ P = TypeVar("P", bound=Params)
 def ready(stage: P, params: ParamMap | None) -> P:
     """The stage, or a copy with other values, once its values are checked."""
     if params is not None and not isinstance(params, Mapping):
-        raise PySparkTypeError(f"Params must be a param map but got {type(params)}.")
+        raise PySparkTypeError(
+            f"`params` takes a dict of Params and values, not a {type(params).__name__}."
+        )
     stage = stage.copy(params) if params else stage
     stage._check_params()
     return stage
@@ -123,10 +125,11 @@ class UnaryTransformer(HasInputCol, HasOutputCol, Transformer):
     def transformSchema(self, schema: StructType) -> StructType:
         """The schema with the new column, if the input suits."""
         from ..sql.types import StructField, StructType
+        from .schemas import name_taken
 
         self.validateInputType(schema[self.getInputCol()].dataType)
         if (name := self.getOutputCol()) in schema.names:
-            raise PySparkValueError(f"Output column {name} already exists.")
+            raise name_taken(name)
         return StructType([*schema.fields, StructField(name, self.outputDataType(), False)])
 
     def _transform(self, dataset: DataFrame) -> DataFrame:

@@ -9,107 +9,44 @@ A transformer adds a column. The others pass through untouched, in a stream too:
 
 An estimator goes over checked blocks of rows:
 
-    blocks = training_blocks(frame, "features", "label", "weight").persist_mapped()
-    parts = blocks.map(lambda block: block.X.T @ (block.w * block.y)).collect()
+    with kept(training_blocks(frame, "features", "label", "weight")) as blocks:
+        parts = blocks.map(lambda block: block.X.T @ (block.w * block.y)).collect()
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import AnalysisException, IllegalArgumentException, InvalidRowError
 from ..sql import functions as F
-from ..sql.types import ArrayType, DataType, DoubleType, FloatType, NumericType, StructField
+from ..sql.types import DataType
+from . import attributes
+from .arrays import Rows
 from .columns import (
-    Rows,
-    Stored,
     column_of,
-    dense_rows_of,
-    lists_of,
+    finite,
     null_vector,
-    nulls_of,
     numbers_of,
     rows_of,
-    scipy_sparse,
-    stored_of,
     vectors_of,
+    weights_of,
 )
 from .linalg import VectorUDT
+from .schemas import appended, column_named, field_of, no_rows, require_numbers, require_vectors
 
 if TYPE_CHECKING:
     from ..rdd import RDD
     from ..sql import Column, DataFrame
 
-__all__ = [
-    "Block",
-    "Rows",
-    "Stored",
-    "block_column",
-    "column_named",
-    "column_of",
-    "dense_rows_of",
-    "field_of",
-    "lists_of",
-    "nulls_of",
-    "numbers_of",
-    "require_numbers",
-    "require_vectors",
-    "rows_of",
-    "scipy_sparse",
-    "stored_of",
-    "training_blocks",
-    "vector_size",
-    "vectors_of",
-    "with_column",
-    "wrong_type",
-]
+T = TypeVar("T")
 
 # 4 MiB of doubles.
 _BLOCK_VALUES = 2**19
-
-
-def field_of(frame: DataFrame, name: str) -> StructField:
-    """The type and the metadata of a column."""
-    if name in frame.columns:
-        return frame.schema[name]
-    try:
-        return frame.select(frame[name]).schema[0]
-    except AnalysisException:
-        message = f"{name} does not exist. Available: {', '.join(frame.columns)}"
-        raise IllegalArgumentException(message) from None
-
-
-def column_named(frame: DataFrame, name: str) -> Column:
-    """A column by its exact name, which may have dots, or else a field of a struct."""
-    return F.col(f"`{name.replace('`', '``')}`" if name in frame.columns else name)
-
-
-def wrong_type(name: str, wanted: str, kind: DataType) -> Exception:
-    """The error for a column of another type than the `wanted` one."""
-    return IllegalArgumentException(
-        f"Column {name} must be of type {wanted} but was actually of type {kind.simpleString()}."
-    )
-
-
-def require_vectors(frame: DataFrame, name: str, *, arrays: bool = False) -> None:
-    """Raise unless a column has vectors or, with `arrays`, arrays of floats or doubles."""
-    kind = field_of(frame, name).dataType
-    is_array = isinstance(kind, ArrayType) and isinstance(kind.elementType, DoubleType | FloatType)
-    if not isinstance(kind, VectorUDT) and not (arrays and is_array):
-        raise wrong_type(
-            name, "vector, array<double> or array<float>" if arrays else "vector", kind
-        )
-
-
-def require_numbers(frame: DataFrame, name: str) -> None:
-    """Raise unless a column has numbers."""
-    if not isinstance(kind := field_of(frame, name).dataType, NumericType):
-        raise wrong_type(name, "numeric", kind)
 
 
 def block_column(
@@ -139,29 +76,28 @@ def with_column(
     metadata: dict[str, Any] | None = None,
     *,
     nullable: bool = True,
+    keep_all: bool = False,
 ) -> DataFrame:
-    """A frame with a `block_column` at its end. It is not computed unless it is used.
+    """A frame with a `block_column` `appended`. It is not computed unless it is used.
 
     `function` is pickled, so it should hold arrays, not a model or a DataFrame. Only a column of
     numbers can be declared not `nullable`.
     """
-    if name in frame.columns:
-        raise IllegalArgumentException(f"Output column {name} already exists.")
     columns = [column_named(frame, each) if isinstance(each, str) else each for each in inputs]
     made = block_column(function, kind, *columns, name=name)
     if not nullable:
         made = F.coalesce(made, F.lit(0).cast(kind))
-    return frame.select("*", made.alias(name, metadata=metadata or {}))
+    return appended(frame, name, made, metadata, keep_all=keep_all)
 
 
 def vector_size(frame: DataFrame, name: str) -> int:
     """The size of a column's vectors or arrays: from its metadata, or else from its first row."""
-    declared = field_of(frame, name).metadata.get("ml_attr", {}).get("num_attrs")
+    declared = attributes.vector_size(field_of(frame, name))
     if declared is not None and declared >= 0:
-        return int(declared)
+        return declared
     first = frame.select(column_named(frame, name)).first()
     if first is None:
-        raise IllegalArgumentException(f"The column `{name}` has no rows: the dataset is empty.")
+        raise no_rows(name)
     if first[0] is None:
         raise null_vector(name)
     return len(first[0])
@@ -202,13 +138,13 @@ def training_blocks(
     return frame.select(*columns).to_arrow_rdd().flatMap(split)
 
 
-def _finite(values: NDArray[np.float64], name: str, what: str) -> NDArray[np.float64]:
-    if not np.isfinite(values).all():
-        wrong = values[~np.isfinite(values)][0]
-        raise InvalidRowError(
-            f"{what} MUST NOT be NaN or Infinity, but the column `{name}` has {wrong}."
-        )
-    return values
+@contextmanager
+def kept(blocks: RDD[T]) -> Iterator[RDD[T]]:
+    """Blocks that are computed once and mapped, until the end of a `with`."""
+    try:
+        yield blocks.persist_mapped()
+    finally:
+        blocks.unpersist()
 
 
 def _blocks(
@@ -224,12 +160,7 @@ def _blocks(
     for start in range(0, batch.num_rows, step):
         part = batch.slice(start, step)
         X = rows_of(part.column("X"), features, size)
-        _finite(X if isinstance(X, np.ndarray) else X.data, features, "Vector values")
-        y = _finite(numbers_of(part.column("y"), label), label, "Labels") if label else np.empty(0)
-        w = np.ones(part.num_rows)
-        if weight:
-            w = _finite(numbers_of(part.column("w"), weight), weight, "Weights")
-            if w.min() < 0:
-                message = f"Weights MUST NOT be Negative, but the column `{weight}` has {w.min()}."
-                raise InvalidRowError(message)
+        finite(X if isinstance(X, np.ndarray) else X.data, features)
+        y = finite(numbers_of(part.column("y"), label), label) if label else np.empty(0)
+        w = weights_of(part.column("w"), weight) if weight else np.ones(part.num_rows)
         yield Block(X, y, w)

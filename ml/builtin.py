@@ -25,6 +25,7 @@ A check that involves several Params extends `_check_params`.
 from collections.abc import Mapping
 from typing import Any, Self
 
+from ..api.unsupported import needs_jvm
 from ..errors import IllegalArgumentException, PySparkTypeError
 from .param.declare import DeclaredParam
 from .param.params import Params
@@ -42,6 +43,8 @@ class ModelWriter(DefaultParamsWriter):
 
 class BuiltIn(Params, DefaultParamsReadable[Any], DefaultParamsWritable):
     """Takes each of its Params as a keyword."""
+
+    _java_obj = needs_jvm("_java_obj")
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
@@ -80,6 +83,6 @@ class BuiltIn(Params, DefaultParamsReadable[Any], DefaultParamsWritable):
         for param, value in self._paramMap.items():
             if isinstance(param, DeclaredParam) and param.check and not param.check.accepts(value):
                 raise IllegalArgumentException(
-                    f"{self.uid} parameter {param.name} given invalid value {value}. "
-                    f"It must be {param.check.wanted}."
+                    f"`{param.name}` of {self.uid} has the invalid value {value}. It must be "
+                    f"{param.check.wanted}."
                 )

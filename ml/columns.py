@@ -1,9 +1,9 @@
-"""Arrow columns of vectors as matrices of numpy and scipy, and back. `blocks` hands these out."""
+"""Arrow columns of vectors as matrices of numpy and scipy, and back."""
 
 from __future__ import annotations
 
 import importlib
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,6 @@ from ..catalyst.vector_columns import (
     Mask,
     Stored,
     column_of,
-    lists_of,
     null_vector,
     nulls_of,
     numbers_of,
@@ -21,18 +20,18 @@ from ..catalyst.vector_columns import (
     stored_of,
 )
 from ..errors import InvalidRowError, PySparkImportError
+from .arrays import Rows
 from .linalg import DenseVector, SparseVector, Vector
 
 __all__ = [
     "Mask",
-    "Rows",
     "Stored",
     "checked_vectors",
     "column_of",
     "compressed_vector",
     "dense_rows_of",
+    "finite",
     "is_smaller_sparse",
-    "lists_of",
     "null_vector",
     "nulls_of",
     "numbers_of",
@@ -42,10 +41,8 @@ __all__ = [
     "scipy_sparse",
     "stored_of",
     "vectors_of",
+    "weights_of",
 ]
-
-# A 2-D array of numpy's, or a `csr_array` of scipy's. Both have `@`, `.T`, `.shape` and row slices.
-Rows: TypeAlias = Any
 
 
 def scipy_module(name: str) -> Any:
@@ -60,6 +57,24 @@ def scipy_module(name: str) -> Any:
 def scipy_sparse() -> Any:
     """The module `scipy.sparse`."""
     return scipy_module("sparse")
+
+
+def finite(values: NDArray[np.float64], name: str) -> NDArray[np.float64]:
+    """Numbers of the column `name`, among which a NaN or an infinity is an error."""
+    if not (is_finite := np.isfinite(values)).all():
+        raise InvalidRowError(
+            f"The column `{name}` has {values[~is_finite][0]}, and NaN or an infinity cannot be "
+            "used."
+        )
+    return values
+
+
+def weights_of(column: pa.Array, name: str) -> NDArray[np.float64]:
+    """A column of finite numbers, of which none is negative."""
+    weights = finite(numbers_of(column, name), name)
+    if (least := weights.min(initial=0)) < 0:
+        raise InvalidRowError(f"The column `{name}` has {least}, and a weight cannot be negative.")
+    return weights
 
 
 def rows_of(column: pa.Array, name: str, size: int | None = None) -> Rows:

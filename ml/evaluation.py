@@ -13,7 +13,6 @@ from .metrics.binary import area_under
 from .metrics.lists import multilabel_metric, ranking_metric
 from .metrics.multiclass import MulticlassMetrics, log_loss
 from .metrics.regression import regression_metrics
-from .metrics.scans import require_type
 from .metrics.silhouette import silhouette
 from .param.declare import BOOL, FLOAT, INT, STRING, above, at_least, between, one_of, param
 from .param.params import Param, ParamMap, Params
@@ -25,6 +24,7 @@ from .param.shared import (
     HasRawPredictionCol,
     HasWeightCol,
 )
+from .schemas import require_type
 
 __all__ = [
     "BinaryClassificationEvaluator",

@@ -12,7 +12,7 @@ _ELEMENTS = {"float64": "double", "float32": "float"}
 def vector_to_array(col: Column | str, dtype: str = "float64") -> Column:
     """Vectors as arrays of all their numbers, of `float64` or `float32`. A null is an error."""
     if dtype not in _ELEMENTS:
-        message = f"Unsupported dtype: {dtype}. Valid values: float64, float32."
+        message = f"`dtype` is float64 or float32, not {dtype!r}."
         raise AnalysisException("INVALID_PARAMETER_VALUE.DTYPE", message)
     return F.call_function("vector_to_array_", col, F.lit(0).cast(_ELEMENTS[dtype]))
 

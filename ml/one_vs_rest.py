@@ -12,8 +12,9 @@ import numpy as np
 
 from ..errors import IllegalArgumentException
 from ..util import inheritable_thread_target
+from .arrays import Rows
 from .attributes import Attribute
-from .blocks import Block, Rows, column_named
+from .blocks import Block
 from .builtin import BuiltIn
 from .linalg.numbers import Floats
 from .param.declare import ANY, param
@@ -27,6 +28,7 @@ from .prediction import (
     declared_classes,
     labelled_blocks,
 )
+from .schemas import column_named, no_rows
 
 if TYPE_CHECKING:
     from ..sql import DataFrame
@@ -72,7 +74,7 @@ class OneVsRest(Classifier["OneVsRestModel"], _OneVsRestParams, HasParallelism):
             return classifier.copy().setParams(labelCol=name, **columns).fit(two)
 
         if not (classes := labels.fold(-1, max) + 1):
-            raise IllegalArgumentException(f"{self.uid} was given an empty dataset.")
+            raise no_rows(label)
         with ExitStack() as stack:
             if not dataset.is_cached:
                 stack.callback(rows.persist().unpersist)

@@ -51,13 +51,16 @@ def _is_plain(stage: object) -> bool:
 class Pipeline(Estimator[PipelineModel], BuiltIn):
     """Fits each of its estimators to the output of the stages before it."""
 
-    stages = param(ANY, "a list of pipeline stages")
+    stages = param(ANY, "the estimators and transformers, in order.")
 
     def _fit(self, dataset: DataFrame) -> PipelineModel:
         stages = self.getStages()
         for stage in stages:
             if not isinstance(stage, Estimator | Transformer):
-                raise PySparkTypeError(f"Cannot recognize a pipeline stage of type {type(stage)}.")
+                raise PySparkTypeError(
+                    "Each stage must be an Estimator or a Transformer, and one is a "
+                    f"{type(stage).__name__}."
+                )
         fitted: list[Transformer] = []
         applied = 0
         for stage in stages:

@@ -15,27 +15,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..errors import IllegalArgumentException
+from ..errors import IllegalArgumentException, InvalidRowError
 from ..sql.types import DoubleType
+from .arrays import Rows
 from .attributes import Attribute, number_of_classes, size_metadata
 from .base import PredictionModel, Predictor, Transformer
-from .blocks import (
-    Block,
-    Rows,
-    block_column,
-    column_named,
-    field_of,
-    require_vectors,
-    rows_of,
-    scipy_sparse,
-    training_blocks,
-    with_column,
-)
+from .blocks import Block, block_column, training_blocks, with_column
+from .columns import rows_of, scipy_sparse
 from .linalg import DenseVector, SparseVector, Vector, VectorUDT
 from .linalg.numbers import Floats
 from .linalg.vectors import as_vector
 from .param.params import Params
 from .param.shared import HasProbabilityCol, HasRawPredictionCol, HasThresholds
+from .schemas import column_named, field_of, require_new, require_vectors
 
 if TYPE_CHECKING:
     from ..rdd import RDD
@@ -60,9 +52,7 @@ def labelled_blocks(estimator: Params, dataset: DataFrame) -> RDD[Block]:
     )
     if not features or not label:
         raise IllegalArgumentException(f"{estimator.uid} needs a featuresCol and a labelCol.")
-    for name in outputs:
-        if name in dataset.columns:
-            raise IllegalArgumentException(f"Column {name} already exists.")
+    require_new(dataset, *outputs)
     return training_blocks(dataset, features, label, weight)
 
 
@@ -76,9 +66,9 @@ def class_indices(labels: Floats, column: str, classes: int | None = None) -> An
     limit = classes or MOST_CLASSES
     wrong = (labels < 0) | (labels >= limit) | (labels != np.floor(labels))
     if wrong.any():
-        raise IllegalArgumentException(
-            f"Labels MUST be Integers in [0, {limit}), but the column `{column}` has "
-            f"{labels[wrong.argmax()]}. StringIndexer turns other values into such labels."
+        raise InvalidRowError(
+            f"The column `{column}` has {labels[wrong.argmax()]}, and labels are integers in [0, "
+            f"{limit}). StringIndexer turns other values into such labels."
         )
     return labels.astype(np.intp)
 
@@ -209,8 +199,7 @@ class _ProbabilisticParams(HasProbabilityCol, HasThresholds):
         thresholds = self._optional(self.thresholds)
         if thresholds is not None and len(thresholds) != classes:
             raise IllegalArgumentException(
-                f"{self.uid} has non-matching numClasses and thresholds.length: "
-                f"numClasses={classes}, but thresholds has length {len(thresholds)}."
+                f"{self.uid} has {len(thresholds)} thresholds for {classes} classes."
             )
         return thresholds
 

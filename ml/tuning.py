@@ -10,18 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..errors import IllegalArgumentException, PySparkTypeError, PySparkValueError
+from ..errors import PySparkTypeError, PySparkValueError
 from ..sql import DataFrame
 from ..sql import functions as F
 from ..sql.types import IntegralType
 from ..util import inheritable_thread_target
 from .base import Estimator, Model, Transformer
-from .blocks import column_named, field_of
 from .builtin import BuiltIn, ModelWriter
 from .param.declare import ANY, FLOAT, INT, STRING, Check, at_least, between, param
 from .param.params import Param, ParamMap
 from .param.shared import HasCollectSubModels, HasParallelism, HasSeed
 from .persistence.protocol import MLWriter
+from .schemas import column_named, field_of, wrong_type
 
 __all__ = [
     "CrossValidator",
@@ -41,7 +41,7 @@ class ParamGridBuilder:
     def addGrid(self, param: Param[Any], values: Iterable[Any]) -> Self:
         """Try each of these values."""
         if not isinstance(param, Param):
-            raise PySparkTypeError("param must be an instance of Param")
+            raise PySparkTypeError(f"addGrid takes a Param, such as lr.regParam, not {param!r}.")
         self._grid[param] = list(values)
         return self
 
@@ -180,9 +180,7 @@ class CrossValidator(Estimator[CrossValidatorModel], _Tuner, _FoldParams):
     def _fit(self, dataset: DataFrame) -> CrossValidatorModel:
         count, name, mark = self.getNumFolds(), self.getFoldCol(), F.col(self.uid)
         if name and not isinstance(kind := field_of(dataset, name).dataType, IntegralType):
-            raise IllegalArgumentException(
-                f"The fold column `{name}` must have integers, not {kind.simpleString()}."
-            )
+            raise wrong_type(name, "an integer", kind)
         source = column_named(dataset, name) if name else F.rand(self.getSeed())
         with self._marked(dataset, source) as marked:
             if name:
@@ -202,12 +200,11 @@ class CrossValidator(Estimator[CrossValidatorModel], _Tuner, _FoldParams):
         found = {row[0] for row in marked.select(self.uid).distinct().take(len(folds) + 1)}
         if wrong := found.difference(folds):
             raise PySparkValueError(
-                f"Fold number must be in range [0, {len(folds)}), but `{name}` has {wrong.pop()}."
+                f"The column `{name}` has {wrong.pop()}, and folds are in the range [0, "
+                f"{len(folds)})."
             )
         if empty := set(folds) - found:
-            raise PySparkValueError(
-                f"The validation data at fold {min(empty)} is empty: no row has it in `{name}`."
-            )
+            raise PySparkValueError(f"The fold {min(empty)} is empty: no row has it in `{name}`.")
 
 
 class _SplitParams(_TuningParams):

@@ -46,5 +46,7 @@ class HasTrainingSummary(Generic[T]):
         """How the model did on its training data."""
         if self._summary is None:
             name = type(self).__name__
-            raise PySparkRuntimeError(f"No training summary available for this {name}")
+            raise PySparkRuntimeError(
+                f"This {name} has no training summary, which is not saved with a model."
+            )
         return self._summary

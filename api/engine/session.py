@@ -59,6 +59,8 @@ class Session:
             undo.pop_all()
         self.shipper = Shipper(self.driver.folder)
         self.checkpoints = Checkpoints(self)
+        # The folders of loops' checkpoints that nothing leads to any more.
+        self.unused_checkpoints: list[str] = []
         self.profiles = Profiles(self.driver.updates) if settings[table.PROFILE] else None
         self.stopped = False
         # What ends the threads that start jobs by themselves.

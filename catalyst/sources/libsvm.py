@@ -114,7 +114,7 @@ def _parse(lines: Any, size: int) -> _Parsed:
     before = np.append(0, indices)
     before[offsets_of(counts - 1)] = 0
     if (indices <= before[:-1]).any():
-        raise ValueError("Indices should be one-based and in ascending order")
+        raise ValueError("Indices must start from 1 and increase")
     if indices.max(initial=0) > size:
         raise ValueError(f"The index {indices.max()} is past numFeatures, which is {size}")
     return _Parsed(

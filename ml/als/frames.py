@@ -11,8 +11,10 @@ import pyarrow as pa
 
 from ...sql import functions as F
 from ...sql.types import ArrayType, FloatType, IntegerType, StructField, StructType
-from ..blocks import column_named, column_of, nulls_of, require_numbers
-from .layout import Array, Factors, Ratings
+from ..arrays import Array
+from ..columns import column_of, nulls_of
+from ..schemas import column_named, require_numbers
+from .layout import Factors, Ratings
 from .top_k import Best
 
 if TYPE_CHECKING:
@@ -35,26 +37,22 @@ def checked_ids(frame: DataFrame, name: str) -> Column:
     given = column_named(frame, name)
     whole = given.try_cast("int")
     complaint = (
-        "ALS only supports non-Null values in Integer range and without fractional part for "
-        f"column {name}, but got "
+        f"The ids of ALS are whole numbers that fit an integer, but the column `{name}` has "
     )
-    return (
-        F.when(given == whole, whole)
-        .when(given.isNull(), F.raise_error(f"{name} Ids MUST NOT be Null"))
-        .otherwise(F.raise_error(F.concat(F.lit(complaint), given.cast("string"))))
-    )
+    return F.when(given == whole, whole).otherwise(_failure(complaint, given))
+
+
+def _failure(complaint: str, given: Column) -> Column:
+    shown = F.coalesce(given.cast("string"), F.lit("a null"))
+    return F.raise_error(F.concat(F.lit(complaint), shown))
 
 
 def _checked_ratings(frame: DataFrame, name: str) -> Column:
     require_numbers(frame, name)
     given = column_named(frame, name).cast("double")
-    complaint = (
-        f"Ratings MUST NOT be Null or NaN, and must fit a float, but the column `{name}` has "
-    )
-    shown = F.coalesce(given.cast("string"), F.lit("a null"))
-    return F.when(F.abs(given) <= _LARGEST_FLOAT, given.cast("float")).otherwise(
-        F.raise_error(F.concat(F.lit(complaint), shown))
-    )
+    complaint = f"A rating is a number that fits a float, but the column `{name}` has "
+    fits = F.abs(given) <= _LARGEST_FLOAT
+    return F.when(fits, given.cast("float")).otherwise(_failure(complaint, given))
 
 
 def ratings_of(frame: DataFrame, user: str, item: str, rating: str | None) -> RDD[Ratings]:

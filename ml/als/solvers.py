@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .layout import Array, Batch, Side
+from ..arrays import Array
+from .layout import Batch, Side
 
 # The most numbers in a stack of gathered factors or of matrices. It fits the processor's cache.
 _STACK_SIZE = 1 << 17

@@ -8,7 +8,7 @@ from ...errors import IllegalArgumentException
 from ...sql import functions as F
 from ...sql.types import FloatType
 from ..base import Estimator, Model
-from ..blocks import block_column, column_named
+from ..blocks import block_column
 from ..builtin import BuiltIn
 from ..param.converters import TypeConverters
 from ..param.declare import BOOL, FLOAT, INT, STRING, at_least, between, one_of, param
@@ -22,6 +22,7 @@ from ..param.shared import (
     HasRegParam,
     HasSeed,
 )
+from ..schemas import column_named, require_new
 from . import frames
 from .solvers import Objective
 from .top_k import best_partners
@@ -73,11 +74,6 @@ class _ALSParams(
     }
 
 
-def _require_new(frame: DataFrame, name: str) -> None:
-    if name in frame.columns:
-        raise IllegalArgumentException(f"Column {name} already exists.")
-
-
 class ALS(Estimator["ALSModel"], _ALSParams, BuiltIn):
     """Finds a vector for each user and item, whose products are near the ratings.
 
@@ -93,7 +89,7 @@ class ALS(Estimator["ALSModel"], _ALSParams, BuiltIn):
         ratings = frames.ratings_of(
             dataset, get(self.userCol), get(self.itemCol), get(self.ratingCol)
         )
-        _require_new(dataset, get(self.predictionCol))
+        require_new(dataset, get(self.predictionCol))
         objective = Objective(
             rank=get(self.rank),
             regularization=get(self.regParam),
@@ -165,7 +161,7 @@ class ALSModel(Model, _ALSModelParams, BuiltIn):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         prediction = self.getOrDefault(self.predictionCol)
-        _require_new(dataset, prediction)
+        require_new(dataset, prediction)
         drops = self.getOrDefault(self.coldStartStrategy).lower() == "drop"
         ids = {name: frames.checked_ids(dataset, name) for name, _ in self._sides()}
         joined, added = dataset, []

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .layout import Array, Factors
+from ..arrays import Array
+from .layout import Factors
 
 if TYPE_CHECKING:
     from ...api.rdd import RDD

@@ -12,7 +12,8 @@ import numpy as np
 from ...api import xorshift
 from ...api.iteration import Iterations
 from ...errors import IllegalArgumentException
-from .layout import Array, Blocking, Factors, Ratings, Side, lay_out, split
+from ..arrays import Array
+from .layout import Blocking, Factors, Ratings, Side, lay_out, split
 from .solvers import Objective, solve
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def factorize(
     try:
         count = ratings.map(lambda piece: len(piece.values)).fold(0, int.__add__)
         if not count:
-            raise IllegalArgumentException("No ratings available from the input dataset.")
+            raise IllegalArgumentException("ALS was given no ratings: the dataset is empty.")
         wanted = _partitions(count, objective.rank, context.defaultParallelism)
         by_user, by_item = (Blocking(n, min(n, wanted)) for n in (user_blocks, item_blocks))
         users = _half(ratings, by_user, by_item)

@@ -11,24 +11,25 @@ from ...sql import DataFrame
 from ...sql import functions as F
 from ...sql.types import BooleanType, DoubleType, NumericType, StructField
 from .. import attributes
+from ..arrays import Rows
 from ..attributes import Attribute
 from ..base import Transformer
-from ..blocks import block_column, column_named, field_of, require_vectors, vector_size, with_column
+from ..blocks import block_column, vector_size, with_column
 from ..builtin import BuiltIn
-from ..columns import Rows, Stored, checked_vectors, column_of, numbers_of, stored_of, vectors_of
+from ..columns import Stored, checked_vectors, column_of, numbers_of, stored_of, vectors_of
 from ..functions import array_to_vector
 from ..linalg import VectorUDT
 from ..param.declare import INT, STRING, at_least, one_of, param
 from ..param.shared import HasHandleInvalid, HasInputCol, HasInputCols, HasOutputCol
+from ..schemas import appended, column_named, field_of, require_vectors, wrong_type
 from .entries import compressed, owners, sparse_vectors
-from .stages import HandlesInvalid, appended, as_double, is_number
+from .stages import HandlesInvalid, as_double, is_number
 
 
 def is_vector(field: StructField) -> bool:
     """Whether a column has vectors. The only other choices are numbers and booleans."""
     if not isinstance(field.dataType, VectorUDT | NumericType | BooleanType):
-        kind = field.dataType.simpleString()
-        raise IllegalArgumentException(f"Data type {kind} of column {field.name} is not supported.")
+        raise wrong_type(field.name, "a number, a boolean or a vector", field.dataType)
     return isinstance(field.dataType, VectorUDT)
 
 
@@ -39,7 +40,9 @@ class VectorAssembler(Transformer, HasInputCols, HasOutputCol, HandlesInvalid, B
         names, mode = self.getInputCols(), self.getHandleInvalid()
         if not names:
             empty = array_to_vector(F.array().cast("array<double>"))
-            return appended(dataset, self.getOutputCol(), empty, attributes.vector_metadata([]))
+            return appended(
+                dataset, self.getOutputCol(), empty, attributes.vector_metadata([]), keep_all=True
+            )
         fields = [field_of(dataset, name) for name in names]
         inputs = [
             column_named(dataset, name) if is_vector(field) else as_double(dataset, name)
@@ -54,7 +57,9 @@ class VectorAssembler(Transformer, HasInputCols, HasOutputCol, HandlesInvalid, B
         parts = [self._elements(dataset, *each) for each in zip(names, fields, strict=True)]
         metadata = attributes.vector_metadata([each for part in parts for each in part])
         function = functools.partial(_assembled, names, list(map(len, parts)), mode == "keep")
-        return with_column(dataset, self.getOutputCol(), VectorUDT(), function, inputs, metadata)
+        return with_column(
+            dataset, self.getOutputCol(), VectorUDT(), function, inputs, metadata, keep_all=True
+        )
 
     def _elements(self, dataset: DataFrame, name: str, field: StructField) -> list[Attribute]:
         if not is_vector(field):
@@ -128,8 +133,8 @@ def _with_nans(vectors: Stored, size: int) -> Stored:
 
 def _invalid(what: str, name: str) -> Exception:
     return InvalidRowError(
-        f"Encountered {what} while assembling the column `{name}`. Fill it in first, as Imputer "
-        "does, or set handleInvalid to 'skip' or 'keep'."
+        f"The column `{name}` has a {what}, which VectorAssembler cannot take. Fill it in first, "
+        "as Imputer does, or set handleInvalid to 'skip' or 'keep'."
     )
 
 

@@ -11,27 +11,21 @@ import pyarrow as pa
 from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from ...sql import functions as F
+from ...sql.literals import double_text
 from ...sql.types import DoubleType
 from .. import attributes
+from ..arrays import Array
 from ..attributes import Attribute
 from ..base import Estimator, Transformer
-from ..blocks import column_named, field_of, require_numbers, with_column, wrong_type
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import column_of, nulls_of, numbers_of
 from ..linalg import VectorUDT
 from ..param.declare import FLOAT, FLOAT_LISTS, FLOATS, INT, INTS, Check, at_least, param
 from ..param.shared import HasRelativeError, HasThreshold, HasThresholds
-from .entries import Array, compressed, in_forms, only
-from .stages import (
-    ColumnPairs,
-    HandlesInvalid,
-    appended,
-    as_double,
-    is_number,
-    present_vectors,
-    printed,
-    require_new,
-)
+from ..schemas import appended, column_named, field_of, require_new, require_numbers, wrong_type
+from .entries import compressed, in_forms, only
+from .stages import ColumnPairs, HandlesInvalid, as_double, is_number, present_vectors
 
 
 def _are_splits(splits: Sequence[float]) -> bool:
@@ -62,7 +56,7 @@ class Bucketizer(Transformer, ColumnPairs, HandlesInvalid, BuiltIn):
             require_numbers(dataset, source)
             if mode == "skip":
                 dataset = dataset.filter(is_number(as_double(dataset, source)))
-            labels = list(map(", ".join, itertools.pairwise(printed(dataset, splits))))
+            labels = list(map(", ".join, itertools.pairwise(map(double_text, splits))))
             metadata = Attribute("nominal", values=labels, ordered=True).metadata()
             function = functools.partial(_buckets, source, np.array(splits), mode == "keep")
             inputs = [as_double(dataset, source)]
@@ -82,7 +76,7 @@ def _buckets(name: str, splits: Array, keep: bool, column: pa.Array) -> pa.Array
         raise InvalidRowError(message)
     if (outside := (numbers < splits[0]) | (numbers > splits[-1])).any():
         raise InvalidRowError(
-            f"The column `{name}` has {numbers[outside][0]}, which is out of Bucketizer bounds "
+            f"The column `{name}` has {numbers[outside][0]}, outside the bounds of the splits, "
             f"[{splits[0]}, {splits[-1]}]. Infinite splits at the ends take every number."
         )
     buckets = _ordered(splits[1:-1]).searchsorted(_ordered(numbers), "right").astype(np.float64)

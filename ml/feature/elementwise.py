@@ -9,13 +9,15 @@ import pyarrow as pa
 from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from .. import attributes
+from ..arrays import Array
 from ..base import Transformer
-from ..blocks import field_of, require_vectors, with_column
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..linalg import VectorUDT
 from ..param.declare import FLOAT, INTS, STRINGS, VECTOR, Check, at_least, param
 from ..param.shared import HasInputCol, HasOutputCol
-from .entries import Array, in_forms, owners, summed
+from ..schemas import field_of, require_vectors
+from .entries import in_forms, owners, summed
 from .scalers import multiplied
 from .stages import VectorFunction, present_vectors
 

@@ -1,15 +1,13 @@
 """Batches of vectors as their stored entries, so that the cost follows what is stored."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from ..columns import Mask, Stored, is_smaller_sparse, offsets_of
 
-Array = NDArray[Any]
 # 16 MiB of doubles.
 _SLICE_VALUES = 2**21
 

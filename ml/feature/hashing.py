@@ -17,15 +17,17 @@ from ...sql.types import (
     NumericType,
     StringType,
 )
+from ..arrays import Array
 from ..attributes import size_metadata
 from ..base import Transformer
-from ..blocks import column_named, field_of, with_column, wrong_type
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import nulls_of, numbers_of
 from ..linalg import VectorUDT
 from ..param.declare import BOOL, STRINGS, param
 from ..param.shared import HasInputCol, HasInputCols, HasNumFeatures, HasOutputCol
-from .entries import Array, owners, summed
+from ..schemas import column_named, field_of, wrong_type
+from .entries import owners, summed
 from .murmur import murmur3
 from .stages import as_double
 from .terms import distinct, flattened
@@ -54,7 +56,7 @@ class HashingTF(Transformer, HasInputCol, HasOutputCol, HasNumFeatures, BuiltIn)
         name, size, binary = self.getInputCol(), self.getNumFeatures(), self.getBinary()
         kind = field_of(dataset, name).dataType
         if not (isinstance(kind, ArrayType) and isinstance(kind.elementType, _HASHABLE)):
-            raise wrong_type(name, "array of strings, numbers or booleans", kind)
+            raise wrong_type(name, "an array of strings, numbers or booleans", kind)
 
         def counted(column: pa.Array) -> pa.Array:
             counts, terms = flattened(column, name)
@@ -80,7 +82,7 @@ class FeatureHasher(Transformer, HasInputCols, HasOutputCol, HasNumFeatures, Bui
         for name in names:
             kind = field_of(dataset, name).dataType
             if not isinstance(kind, NumericType | StringType | BooleanType):
-                raise wrong_type(name, "numeric, string or boolean", kind)
+                raise wrong_type(name, "a number, a string or a boolean", kind)
             if isinstance(kind, NumericType) and name not in (
                 self._optional(self.categoricalCols) or ()
             ):

@@ -11,10 +11,10 @@ from ...sql import Column, DataFrame, SparkSession
 from ...sql import functions as F
 from ...sql.types import DoubleType, StructField, StructType
 from ..base import Estimator, Model
-from ..blocks import field_of, require_numbers
 from ..builtin import BuiltIn
 from ..param.declare import FLOAT, STRING, one_of, param
 from ..param.shared import HasRelativeError
+from ..schemas import field_of, require_numbers
 from .stages import ColumnPairs, as_double, is_number, summary
 
 _STRATEGIES = {
@@ -45,7 +45,7 @@ class Imputer(Estimator["ImputerModel"], _ImputerParams, BuiltIn):
     def _fit(self, dataset: DataFrame) -> ImputerModel:
         names = [source for source, _ in self._pairs()]
         if len(set(names)) != len(names):
-            raise IllegalArgumentException(f"inputCols contains duplicates: {names}")
+            raise IllegalArgumentException(f"inputCols must name each column once, and is {names}.")
         measure = _STRATEGIES[self.getStrategy()]
         columns = [_numbers_in(dataset, name) for name in names]
         present = [F.when(is_number(each) & ~self._is_missing(each), each) for each in columns]
@@ -53,8 +53,8 @@ class Imputer(Estimator["ImputerModel"], _ImputerParams, BuiltIn):
         surrogates = dict(zip(names, row, strict=True))
         if empty := [name for name in names if surrogates[name] is None]:
             raise InvalidRowError(
-                f"A surrogate cannot be computed: all the values in {', '.join(empty)} are null, "
-                f"NaN or the missingValue ({self.getMissingValue()})."
+                f"There is nothing to impute from: {', '.join(empty)} has only null, NaN or the "
+                f"missingValue ({self.getMissingValue()})."
             )
         return self._fitted(ImputerModel(surrogates))
 

@@ -6,8 +6,8 @@ SQL's `hash` is not it: that mixes the last bytes its own way.
 import numpy as np
 import pyarrow as pa
 
+from ..arrays import Array
 from ..columns import nulls_of
-from .entries import Array
 
 _SEED = 42
 

@@ -16,14 +16,15 @@ from ...sql.types import StructField
 from .. import attributes
 from ..attributes import Attribute
 from ..base import Estimator, Model
-from ..blocks import field_of, require_numbers, with_column
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import nulls_of, numbers_of
 from ..linalg import VectorUDT
 from ..param.declare import BOOL, STRING, one_of, param
 from ..param.shared import HasHandleInvalid
+from ..schemas import field_of, require_new, require_numbers
 from .entries import sparse_vectors
-from .stages import ColumnPairs, as_double, require_new, summary
+from .stages import ColumnPairs, as_double, summary
 
 _MAX_INDEX = 2**31 - 2
 
@@ -122,8 +123,8 @@ def _encoded(name: str, categories: int, size: int, keep: bool, column: pa.Array
     is_known = (indices >= 0) & (indices < categories)
     if not keep and not is_known.all():
         raise InvalidRowError(
-            f"The column `{name}` has an Unseen value: {indices[~is_known][0]}. Its indices go "
-            f"from 0 to {categories - 1}. Set handleInvalid to 'keep' to allow others."
+            f"Unseen value {indices[~is_known][0]} in the column `{name}`, whose indices go from "
+            f"0 to {categories - 1}. Set handleInvalid to 'keep' to allow others."
         )
     indices = np.where(is_known, indices, categories).astype(np.int32)
     rows = np.flatnonzero((indices < size) & ~nulls)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ...errors import IllegalArgumentException
 from ...sql import DataFrame
+from ..arrays import Array
 from ..base import Estimator, Model
 from ..blocks import vector_size
 from ..builtin import BuiltIn
@@ -17,7 +18,6 @@ from ..columns import rows_of, vectors_of
 from ..linalg import DenseMatrix, DenseVector
 from ..param.declare import INT, above, param
 from ..stat.correlation import covariance
-from .entries import Array
 from .scalers import ScalerParams
 from .stages import VectorFunction, summary
 

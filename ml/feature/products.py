@@ -12,16 +12,18 @@ from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
 from ...sql.types import BooleanType, StructField
 from .. import attributes
+from ..arrays import Array
 from ..attributes import Attribute
 from ..base import Transformer
-from ..blocks import column_named, field_of, with_column, wrong_type
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import Stored, checked_vectors, column_of, numbers_of
 from ..linalg import VectorUDT
 from ..param.declare import INT, at_least, param
 from ..param.shared import HasInputCols, HasOutputCol
+from ..schemas import column_named, field_of, wrong_type
 from .assembler import is_vector
-from .entries import Array, compressed, in_forms, only, owners, sparse_vectors, starts, summed
+from .entries import compressed, in_forms, only, owners, sparse_vectors, starts, summed
 from .stages import VectorFunction, as_double, present_vectors
 
 _MAX_SIZE = 2**31 - 1
@@ -102,6 +104,7 @@ class Interaction(Transformer, HasInputCols, HasOutputCol, BuiltIn):
             function,
             inputs,
             attributes.vector_metadata(elements),
+            keep_all=True,
         )
 
 
@@ -118,7 +121,7 @@ def _factors(field: StructField) -> list[tuple[int, list[str]]]:
             for index, each in enumerate(elements)
         ]
     elif isinstance(field.dataType, BooleanType):
-        raise wrong_type(field.name, "numeric or vector", field.dataType)
+        raise wrong_type(field.name, "a number or a vector", field.dataType)
     else:
         elements, names = [attributes.attribute_of(field) or Attribute()], [field.name]
     factors = []

@@ -13,16 +13,18 @@ from ...errors import IllegalArgumentException
 from ...sql import DataFrame
 from ...sql import functions as F
 from ...sql.types import ArrayType, DoubleType
+from ..arrays import Array
 from ..base import Estimator, Model
-from ..blocks import block_column, column_named, require_vectors, vector_size
+from ..blocks import block_column, vector_size
 from ..builtin import BuiltIn
 from ..columns import checked_vectors, column_of, compressed_vector, dense_rows_of, vectors_of
 from ..linalg import Vector
 from ..param.declare import BOOL, FLOAT, between, param
 from ..param.shared import HasInputCol, HasOutputCol, HasRelativeError
+from ..schemas import column_named, no_elements, require_new, require_vectors
 from ..stat import Summarizer
-from .entries import Array, in_slices
-from .stages import VectorFunction, require_new, summary
+from .entries import in_slices
+from .stages import VectorFunction, summary
 
 
 def multiplied(name: str, factors: Array, column: pa.Array) -> pa.Array:
@@ -205,7 +207,8 @@ class RobustScaler(Estimator["RobustScalerModel"], _RobustScalerParams, BuiltIn)
 
     def _fit(self, dataset: DataFrame) -> RobustScalerModel:
         name = self._checked_input(dataset)
-        size = vector_size(dataset, name)
+        if not (size := vector_size(dataset, name)):
+            raise no_elements(name)
         arrays = block_column(
             lambda column: column_of(dense_rows_of(column, name, size)),
             ArrayType(DoubleType()),

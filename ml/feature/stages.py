@@ -14,7 +14,7 @@ from ...sql import Column, DataFrame
 from ...sql import functions as F
 from .. import attributes
 from ..base import Transformer
-from ..blocks import column_named, field_of, require_vectors, with_column
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import Stored, null_vector, stored_of
 from ..linalg import VectorUDT
@@ -27,6 +27,7 @@ from ..param.shared import (
     HasOutputCol,
     HasOutputCols,
 )
+from ..schemas import column_named, field_of, require_vectors
 
 
 class HandlesInvalid(HasHandleInvalid):
@@ -134,24 +135,3 @@ def as_double(frame: DataFrame, name: str) -> Column:
 def is_number(value: Column) -> Column:
     """Whether a double is neither null nor NaN."""
     return value.isNotNull() & ~F.isnan(value)
-
-
-def require_new(frame: DataFrame, *names: str) -> None:
-    """Raise if an output's name is taken."""
-    for name in set(names) & set(frame.columns):
-        raise IllegalArgumentException(f"Output column {name} already exists.")
-
-
-def appended(
-    frame: DataFrame, name: str, value: Column, metadata: dict[str, Any] | None = None
-) -> DataFrame:
-    """A frame with a new column at its end."""
-    require_new(frame, name)
-    return frame.select("*", value.alias(name, metadata=metadata or {}))
-
-
-def printed(frame: DataFrame, numbers: Sequence[float]) -> list[str]:
-    """Doubles as Spark prints them, which is how they name categories."""
-    table = frame.sparkSession.createDataFrame([(list(numbers),)], "numbers array<double>")
-    texts: list[str] = table.select(F.col("numbers").cast("array<string>")).collect()[0][0]
-    return texts

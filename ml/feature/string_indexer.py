@@ -15,12 +15,13 @@ from ...sql import functions as F
 from ...sql.types import DoubleType, FloatType, NumericType, StringType
 from ..attributes import Attribute, attribute_of
 from ..base import Estimator, Model, Transformer
-from ..blocks import column_named, field_of, require_numbers, with_column, wrong_type
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import column_of, numbers_of
 from ..param.declare import STRING, STRINGS, one_of, param
 from ..param.shared import HasInputCol, HasOutputCol
-from .stages import ColumnPairs, HandlesInvalid, require_new, summary
+from ..schemas import column_named, field_of, find_field, require_new, require_numbers, wrong_type
+from .stages import ColumnPairs, HandlesInvalid, summary
 from .terms import mapped
 
 
@@ -36,7 +37,7 @@ class _StringIndexerParams(ColumnPairs, HandlesInvalid):
 
 def _labels_in(dataset: DataFrame, name: str) -> Column:
     if not isinstance(kind := field_of(dataset, name).dataType, StringType | NumericType):
-        raise wrong_type(name, "string or numeric", kind)
+        raise wrong_type(name, "a string or a number", kind)
     value = column_named(dataset, name)
     if isinstance(kind, FloatType | DoubleType):
         value = F.when(~F.isnan(value), value)
@@ -117,9 +118,7 @@ class StringIndexerModel(Model, _StringIndexerParams, BuiltIn):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         mode = self.getHandleInvalid()
         for source, target, labels in self._with_fitted(self._labels):
-            try:
-                field_of(dataset, source)
-            except IllegalArgumentException:
+            if find_field(dataset, source) is None:
                 continue  # As in Spark, so that a pipeline can score rows that have no label.
             function = functools.partial(_indices, source, _numbered(labels), mode == "error")
             values = [*labels, "__unknown"] if mode == "keep" else labels
@@ -140,9 +139,9 @@ def _numbered(labels: Sequence[str]) -> dict[str, int]:
 def _indices(name: str, known: Mapping[str, int], strict: bool, column: pa.Array) -> Any:
     def index_of(label: str) -> int:
         if strict and label not in known:
-            what = "a null or a NaN" if label is None else f"an Unseen label: {label}"
+            what = "A null or a NaN" if label is None else f"Unseen label {label!r}"
             raise InvalidRowError(
-                f"The column `{name}` has {what}. Set handleInvalid to 'keep' or 'skip'."
+                f"{what} in the column `{name}`. Set handleInvalid to 'keep' or 'skip'."
             )
         return known.get(label, len(known))
 
@@ -167,7 +166,7 @@ class IndexToString(Transformer, HasInputCol, HasOutputCol, BuiltIn):
         def labels_of(column: pa.Array) -> pa.Array:
             numbers = numbers_of(column, name)
             if (wrong := ~((numbers > -1) & (numbers < len(known)))).any():
-                message = f"The column `{name}` has an Unseen index: {numbers[wrong][0]}."
+                message = f"The column `{name}` has {numbers[wrong][0]}, an unseen index."
                 raise InvalidRowError(message)
             return known.take(column_of(numbers.astype(np.int64)))
 

@@ -12,17 +12,19 @@ import pyarrow as pa
 from ...errors import IllegalArgumentException
 from ...sql import DataFrame
 from ...sql import functions as F
+from ..arrays import Array
 from ..attributes import Attribute, vector_metadata
 from ..base import Estimator, Model
-from ..blocks import column_named, vector_size, with_column
+from ..blocks import vector_size, with_column
 from ..builtin import BuiltIn
 from ..columns import checked_vectors
 from ..linalg import DenseVector, VectorUDT
 from ..param.declare import BOOL, FLOAT, INT, above, at_least, param
 from ..param.shared import HasInputCol, HasOutputCol
-from .entries import Array, only, owners, summed
+from ..schemas import column_named, no_rows, require_new
+from .entries import only, owners, summed
 from .scalers import ScalerModel, ScalerParams, multiplied
-from .stages import require_new, summary
+from .stages import summary
 from .terms import flattened, mapped, present, require_words
 
 
@@ -70,7 +72,9 @@ class CountVectorizer(Estimator["CountVectorizerModel"], _CountVectorizerParams,
         total = documents.count() if min(bounds) < 1 else 1
         fewest, most = (each if each >= 1 else each * total for each in bounds)
         if most < fewest:
-            raise IllegalArgumentException("maxDF must be >= minDF.")
+            raise IllegalArgumentException(
+                f"minDF asks for {fewest:g} documents, more than the {most:g} of maxDF."
+            )
         # One pass counts both ways: a document's words are followed by its distinct ones.
         twice = F.posexplode(F.concat("words", F.array_distinct("words")))
         is_repeat = F.col("pos") >= F.col("size")
@@ -152,9 +156,7 @@ class IDF(Estimator["IDFModel"], _IDFParams, BuiltIn):
             np.add
         )
         if not (total := counts[-1]):
-            raise IllegalArgumentException(
-                f"The column `{name}` has no rows: the dataset is empty."
-            )
+            raise no_rows(name)
         holders, is_kept = counts[:-1], counts[:-1] >= self.getMinDocFreq()
         weights = np.where(is_kept, np.log((total + 1) / (holders + 1)), 0)
         return self._fitted(IDFModel(weights=weights, holders=holders * is_kept, total=total))

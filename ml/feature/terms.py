@@ -10,16 +10,14 @@ from ...errors import InvalidRowError
 from ...sql import Column, DataFrame
 from ...sql import functions as F
 from ...sql.types import ArrayType, StringType
-from ..blocks import column_named, field_of, wrong_type
+from ..arrays import Array
 from ..columns import column_of
-from .entries import Array
+from ..schemas import column_named, require_type
 
 
 def require_words(frame: DataFrame, name: str) -> None:
     """Raise unless a column has arrays of strings."""
-    kind = field_of(frame, name).dataType
-    if not (isinstance(kind, ArrayType) and isinstance(kind.elementType, StringType)):
-        raise wrong_type(name, "array<string>", kind)
+    require_type(frame, name, ArrayType(StringType()))
 
 
 def _null_message(name: str) -> str:

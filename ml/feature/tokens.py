@@ -13,13 +13,14 @@ from ...sql import Column, DataFrame
 from ...sql import functions as F
 from ...sql.types import ArrayType, StringType
 from ..base import Transformer
-from ..blocks import field_of, with_column, wrong_type
+from ..blocks import with_column
 from ..builtin import BuiltIn
 from ..columns import column_of
 from ..param.declare import BOOL, INT, STRING, STRINGS, Check, at_least, param
 from ..param.shared import HasInputCol, HasOutputCol
+from ..schemas import appended, field_of, wrong_type
 from .entries import owners, starts
-from .stages import ColumnPairs, appended
+from .stages import ColumnPairs
 from .terms import arrays_of, flattened, mapped, present, require_words
 
 _WORDS = ArrayType(StringType())
@@ -106,7 +107,7 @@ class StopWordsRemover(Transformer, ColumnPairs, BuiltIn):
     def loadDefaultStopWords(language: str) -> list[str]:
         """The stop words of a language, such as "english"."""
         if language not in (lists := _stop_words()):
-            message = f"{language} is not in the supported language list: {', '.join(lists)}."
+            message = f"There are no stop words for {language} here, only for {', '.join(lists)}."
             raise IllegalArgumentException(message)
         return lists[language].split()
 

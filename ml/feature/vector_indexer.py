@@ -11,17 +11,20 @@ import pyarrow as pa
 
 from ...errors import IllegalArgumentException, InvalidRowError
 from ...sql import DataFrame
+from ...sql.literals import double_text
 from .. import attributes
+from ..arrays import Array
 from ..attributes import Attribute
 from ..base import Estimator, Model
-from ..blocks import column_named, field_of, require_vectors, vector_size, with_column
+from ..blocks import vector_size, with_column
 from ..builtin import BuiltIn
 from ..columns import checked_vectors
 from ..linalg import VectorUDT
 from ..param.declare import INT, at_least, param
-from .entries import Array, owners
+from ..schemas import column_named, field_of, require_vectors
+from .entries import owners
 from .scalers import ScalerParams
-from .stages import HandlesInvalid, printed, summary
+from .stages import HandlesInvalid, summary
 
 
 class _VectorIndexerParams(ScalerParams, HandlesInvalid):
@@ -75,7 +78,9 @@ class _Census:
             + list(map(float, self.values.get(element, ())))
             for element in np.flatnonzero(self.has_few).tolist()
         }
-        return {element: values for element, values in found.items() if len(values) <= self.limit}
+        return {
+            element: values for element, values in found.items() if 0 < len(values) <= self.limit
+        }
 
 
 class VectorIndexer(Estimator["VectorIndexerModel"], _VectorIndexerParams, BuiltIn):
@@ -143,10 +148,8 @@ class VectorIndexerModel(Model, _VectorIndexerParams, BuiltIn):
         elements = attributes.elements_of(field) or [Attribute()] * self._size
         keep = self.getHandleInvalid() == "keep"
         # As in Spark, the labels are in the order of their values, even where zero has index 0.
-        ordered = [each for values in self._categories.values() for each in sorted(values)]
-        texts = iter(printed(dataset, ordered))
         for element, values in self._categories.items():
-            labels = [next(texts) for _ in values] + ["__unknown"] * keep
+            labels = list(map(double_text, sorted(values))) + ["__unknown"] * keep
             if len(labels) == 2 and not keep:
                 elements[element] = Attribute("binary", elements[element].name, labels)
             else:

@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...errors import IllegalArgumentException
-from ..columns import Rows, scipy_sparse
+from ...errors import InvalidRowError
+from ..arrays import Array, Rows, dense
+from ..columns import scipy_sparse
 
 if TYPE_CHECKING:
     from ...api.rdd import RDD
 
-Array = NDArray[Any]
 T = TypeVar("T")
 
 # The most numbers in a tile of rows or of their scores. It fits the processor's cache.
@@ -33,11 +32,6 @@ class Points(NamedTuple):
     weights: Array
 
 
-def dense(rows: Rows) -> Array:
-    """Rows as an array of numpy's."""
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()
-
-
 def squared_norms(rows: Rows) -> Array:
     """The squared length of each row."""
     is_dense = isinstance(rows, np.ndarray)
@@ -49,16 +43,16 @@ def measurable(rows: Rows, column: str, cosine: bool) -> Rows:
     """Rows that have distances, or with `cosine` their directions."""
     norms = np.sqrt(squared_norms(rows))
     if not (norms < _LONGEST).all():
-        raise IllegalArgumentException(
+        raise InvalidRowError(
             f"The column `{column}` has NaN, or a vector longer than {_LONGEST}, whose squared "
             "distances could overflow."
         )
     if not cosine:
         return rows
     if not norms.all():
-        raise IllegalArgumentException(
-            f"Cosine distance is not defined for zero-length vectors, and the column `{column}` "
-            "has one."
+        raise InvalidRowError(
+            f"The column `{column}` has a vector of zeros, which has no direction and so no "
+            "cosine distance."
         )
     return (
         rows / norms[:, None] if isinstance(rows, np.ndarray) else (rows / norms[:, None]).tocsr()

@@ -6,20 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ...errors import IllegalArgumentException
 from ...sql.types import IntegerType
+from ..arrays import Array
 from ..attributes import Attribute
 from ..base import Estimator, Model
-from ..blocks import (
-    Block,
-    column_named,
-    require_vectors,
-    rows_of,
-    training_blocks,
-    vectors_of,
-    with_column,
-)
+from ..blocks import Block, kept, training_blocks, with_column
 from ..builtin import BuiltIn
+from ..columns import rows_of, vectors_of
 from ..linalg.vectors import as_vector
 from ..param.declare import INT, STRING, above, one_of, param
 from ..param.shared import (
@@ -34,8 +27,9 @@ from ..param.shared import (
     HasTol,
     HasWeightCol,
 )
+from ..schemas import column_named, no_weight, require_new, require_vectors
 from ..util import HasTrainingSummary
-from .centers import Array, Centers, Points, measurable, squared_norms, summed
+from .centers import Centers, Points, measurable, squared_norms, summed
 from .starts import parallel_start, random_start
 
 if TYPE_CHECKING:
@@ -113,14 +107,13 @@ class KMeans(Estimator["KMeansModel"], _KMeansParams, BuiltIn):
 
     def _fit(self, dataset: DataFrame) -> KMeansModel:
         features, prediction = map(self.getOrDefault, (self.featuresCol, self.predictionCol))
-        if prediction in dataset.columns:
-            raise IllegalArgumentException(f"Column {prediction} already exists.")
-        rows = training_blocks(dataset, features, weight=self._optional(self.weightCol))
-        blocks = rows.map(functools.partial(_points, features, self._is_cosine)).persist_mapped()
-        try:
+        require_new(dataset, prediction)
+        weight = self._optional(self.weightCol)
+        rows = training_blocks(dataset, features, weight=weight)
+        with kept(rows.map(functools.partial(_points, features, self._is_cosine))) as blocks:
+            if not blocks.filter(lambda points: bool(points.weights.any())).count():
+                raise no_weight(features, weight)
             centers, iterations, cost = self._iterate(blocks, self._start(blocks))
-        finally:
-            blocks.unpersist()
         model = self._fitted(KMeansModel(centers.rows))
         k = self.getOrDefault(self.k)
         summary = KMeansSummary(model.transform(dataset), prediction, features, k, iterations)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...errors import IllegalArgumentException
-from ..columns import Rows, scipy_sparse
-from .centers import Array, Centers, Points, dense, squared_norms, summed
+from ..arrays import Array, Rows, dense, generator
+from ..columns import scipy_sparse
+from .centers import Centers, Points, squared_norms, summed
 
 if TYPE_CHECKING:
     from ...api.rdd import RDD
@@ -39,7 +39,7 @@ class _Drawn(NamedTuple):
 
 def random_start(blocks: RDD[Points], k: int, seed: int) -> Centers:
     """At most `k` distinct points."""
-    return Centers(dense(_distinct(_first_points(blocks, k, seed))))
+    return Centers(dense(_distinct(_draw(blocks, k, None, (seed, 0)))))
 
 
 def parallel_start(blocks: RDD[Points], k: int, steps: int, seed: int, *, cosine: bool) -> Centers:
@@ -47,7 +47,7 @@ def parallel_start(blocks: RDD[Points], k: int, steps: int, seed: int, *, cosine
 
     There are fewer than `k` centres only if there are fewer distinct points.
     """
-    candidates = _first_points(blocks, 1, seed)
+    candidates = _draw(blocks, 1, None, (seed, 0))
     for step in itertools.count(1):
         known = candidates.shape[0]
         drawn = _draw(blocks, max(2 * k, _LEAST_DRAWS), Centers(candidates), (seed, step))
@@ -57,21 +57,10 @@ def parallel_start(blocks: RDD[Points], k: int, steps: int, seed: int, *, cosine
     if candidates.shape[0] <= k:
         return Centers(dense(candidates))
     weights = summed(blocks, Centers(candidates).weights)
-    points, random = Points(candidates, weights), _generator(seed)
+    points, random = Points(candidates, weights), generator(seed)
     tries = min(math.ceil(_TRIES_TIMES_NUMBERS / (k * max(candidates.shape[1], 50))), _MOST_TRIES)
     found = (_refined(points, _spread(points, k, random), cosine) for _ in range(tries))
     return min(found, key=lambda centers: centers.cost([points]))
-
-
-def _generator(*numbers: int) -> np.random.Generator:
-    return np.random.default_rng([number % 2**64 for number in numbers])
-
-
-def _first_points(blocks: RDD[Points], count: int, seed: int) -> Rows:
-    rows = _draw(blocks, count, None, (seed, 0))
-    if not rows.shape[0]:
-        raise IllegalArgumentException("KMeans needs a row whose weight is above 0.")
-    return rows
 
 
 def _draw(blocks: RDD[Points], count: int, known: Centers | None, seeds: tuple[int, int]) -> Rows:
@@ -87,7 +76,7 @@ def _draw_here(
     partition: int,
     blocks: Iterable[Points],
 ) -> Iterator[_Drawn]:
-    random, drawn = _generator(*seeds, partition), None
+    random, drawn = generator(*seeds, partition), None
     for block in blocks:
         rates = block.weights if known is None else known.costs(block)
         with np.errstate(divide="ignore", over="ignore"):

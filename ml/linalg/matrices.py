@@ -40,7 +40,7 @@ class Matrix:
         row, column = indices
         for what, index, count in (("Row", row, self.numRows), ("Column", column, self.numCols)):
             if not 0 <= index < count:
-                raise IndexError(f"{what} index {index} is out of range [0, {count})")
+                raise IndexError(f"{what} {index} is not among the {count} of the matrix.")
         return (row, column) if self.isTransposed else (column, row)
 
     def _stored_as(self, kind: int, *arrays: Any) -> tuple[Any, ...]:
@@ -109,10 +109,10 @@ class SparseMatrix(Matrix):
         self.rowIndices: Indices = as_array(rowIndices, np.int32)
         self.values: Floats = as_array(values, np.float64)
         if len(self.colPtrs) != (wanted := (numRows if isTransposed else numCols) + 1):
-            raise ValueError(f"Expected colPtrs of size {wanted}, got {len(self.colPtrs)}.")
+            raise ValueError(f"colPtrs has {len(self.colPtrs)} numbers, and needs {wanted}.")
         if len(self.rowIndices) != len(self.values):
-            lengths = f"{len(self.values)}, got {len(self.rowIndices)}"
-            raise ValueError(f"Expected rowIndices of length {lengths}.")
+            lengths = f"{len(self.rowIndices)} rowIndices for {len(self.values)} values"
+            raise ValueError(f"The matrix has {lengths}.")
 
     def _coordinates(self) -> tuple[Any, Any]:
         lines = np.arange(len(self.colPtrs) - 1).repeat(np.diff(self.colPtrs))

@@ -69,7 +69,7 @@ class Vector:
         if not isinstance(other, Vector) and not is_scipy_sparse(other):
             other = np.asarray(other, np.float64)
         size = len(other) if isinstance(other, Vector) else other.shape[0]
-        require(size == len(self), f"dimension mismatch: {len(self)} and {size}")
+        require(size == len(self), f"The dimensions differ: {len(self)} and {size}.")
         return other
 
     @staticmethod
@@ -171,7 +171,7 @@ class SparseVector(Vector):
     """
 
     def __init__(self, size: int, *args: Any) -> None:
-        require(len(args) in (1, 2), "must pass either 2 or 3 arguments")
+        require(len(args) in (1, 2), "After the size come pairs, or indices and values.")
         if len(args) == 1:
             pairs = sorted(args[0].items() if isinstance(args[0], dict) else args[0])
             args = [index for index, _ in pairs], [value for _, value in pairs]
@@ -179,14 +179,14 @@ class SparseVector(Vector):
         self.indices: Indices = as_array(args[0], np.int32).copy()
         self.values: Floats = as_array(args[1], np.float64).copy()
         indices = self.indices
-        require(len(indices) == len(self.values), "index and value arrays not same length")
+        require(len(indices) == len(self.values), "Each index needs one value.")
         if (wrong := indices[1:] <= indices[:-1]).any():
             one, other = indices[wrong.argmax() :][:2]
-            raise TypeError(f"Indices {one} and {other} are not strictly increasing")
+            raise TypeError(f"Indices must increase, and {other} comes after {one}.")
         if len(indices):
-            message = f"Index {indices[-1]} is out of the size of vector with size={self.size}"
+            message = f"A vector of size {self.size} has no index {indices[-1]}."
             require(indices[-1] < self.size, message)
-            require(indices[0] >= 0, f"Contains negative index {indices[0]}")
+            require(indices[0] >= 0, f"The index {indices[0]} is negative.")
 
     @classmethod
     def _of(cls, size: int, indices: Indices, values: Floats) -> SparseVector:
@@ -216,9 +216,9 @@ class SparseVector(Vector):
 
     def __getitem__(self, index: int) -> np.float64:
         if not isinstance(index, int | np.integer):
-            raise TypeError(f"Indices must be of type integer, got type {type(index)}")
+            raise TypeError(f"An index is an integer, not a {type(index).__name__}.")
         if not -self.size <= index < self.size:
-            raise IndexError(f"Index {index} out of bounds.")
+            raise IndexError(f"A vector of size {self.size} has no index {index}.")
         index %= self.size
         at = self.indices.searchsorted(index)
         is_held = at < len(self.indices) and self.indices[at] == index
@@ -268,8 +268,8 @@ def as_vector(value: Any) -> Vector:
     if isinstance(value, array.array | np.ndarray | list | tuple | range):
         return DenseVector(value)
     if not is_scipy_sparse(value):
-        raise TypeError(f"Cannot convert type {type(value)} into Vector")
-    require(value.shape[1:] in ((), (1,)), "Expected column vector")
+        raise TypeError(f"A {type(value).__name__} is not a vector or a sequence of numbers.")
+    require(value.shape[1:] in ((), (1,)), "Only a matrix of one column is a vector.")
     column = value.reshape((value.shape[0], 1)).tocsc(copy=True)
     column.sum_duplicates()
     return SparseVector(value.shape[0], column.indices, column.data)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..blocks import Rows
+from ..arrays import Rows
 from ..linalg import DenseMatrix, SparseMatrix, SparseVector
 from ..linalg.numbers import Floats
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import IllegalArgumentException
-from ..blocks import Block, scipy_sparse
-from ..columns import compressed_vector
+from ..blocks import Block
+from ..columns import compressed_vector, scipy_sparse
 from ..linalg import Vector
 from ..linalg.numbers import Floats
+from ..moments import Moments, inverse
 from . import losses
 from .bounded import BoundedLbfgs
 from .minimize import optimizer
-from .moments import Moments, inverse
 from .training import LinearParams, TrainingSet
 
 # A feature that others explain but for this share of its variance is redundant.
@@ -47,8 +47,8 @@ def _label_unit(params: LinearParams, mean: float, deviation: float) -> float:
         return deviation
     if params.getRegParam():
         raise IllegalArgumentException(
-            f"The standard deviation of the label `{params.getLabelCol()}` is zero. "
-            "Model cannot be regularized."
+            f"The label `{params.getLabelCol()}` is constant, so a penalty has no scale. Set "
+            "regParam to 0, or fit an intercept."
         )
     return abs(mean)
 

@@ -94,8 +94,7 @@ class _LogisticRegressionParams(
             given, implied = self.getOrDefault(self.threshold), self._implied_threshold()
             if abs(given - implied) >= 1e-5:
                 raise PySparkValueError(
-                    f"Found inconsistent values for threshold ({given}) and thresholds "
-                    f"(equivalent to {implied})."
+                    f"threshold is {given}, but thresholds amounts to {implied}. Set one of them."
                 )
 
     def _set_keywords(self, params: dict[str, Any]) -> Self:
@@ -109,7 +108,7 @@ class _LogisticRegressionParams(
         given = [name for name in BOUNDS if self.isSet(name)]
         if given and self.getElasticNetParam():
             raise IllegalArgumentException(
-                f"A fit with {given[0]} only supports L2 regularization, but elasticNetParam is "
+                f"With {given[0]} the penalty must be L2 alone, but elasticNetParam is "
                 f"{self.getElasticNetParam()}."
             )
         if given and given[-1].endswith("Intercepts") and not self.getFitIntercept():
@@ -126,8 +125,8 @@ class LogisticRegression(
             classes, family = len(rows.survey.classes), self.getFamily().lower()
             if family == "binomial" and classes > 2:
                 raise IllegalArgumentException(
-                    f"Binomial family only supports 1 or 2 outcome classes but found {classes} "
-                    f"in the column `{self.getLabelCol()}`."
+                    f"The column `{self.getLabelCol()}` has {classes} classes, too many for the "
+                    "binomial family. Set family to multinomial or auto."
                 )
             self._class_thresholds(classes)
             multinomial = family == "multinomial" or classes > 2
@@ -207,7 +206,7 @@ class LogisticRegressionModel(
 
     def _require_binomial(self, what: str, instead: str) -> None:
         if self._multinomial:
-            raise SparkException(f"Multinomial models contain {what}, use {instead} instead.")
+            raise SparkException(f"This model is multinomial, so it has {what}: read {instead}.")
 
     def _scorer(self) -> Scorer:
         if self._multinomial:

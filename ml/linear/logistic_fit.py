@@ -91,7 +91,7 @@ def _box(params: LinearParams, rows: TrainingSet, sets: int) -> tuple[Floats, Fl
     for kind, lower, upper in zip(("Coefficients", "Intercepts"), *sides, strict=True):
         if not (lower <= upper).all():
             raise IllegalArgumentException(
-                f"lowerBoundsOn{kind} should always be less than or equal to upperBoundsOn{kind}."
+                f"One of lowerBoundsOn{kind} is above its match in upperBoundsOn{kind}."
             )
 
     def table(coefficients: Floats, intercepts: Floats) -> Floats:

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ...errors import IllegalArgumentException
-from ..blocks import Block, Rows
+from ...errors import InvalidRowError
+from ..arrays import Rows
+from ..blocks import Block
 from ..builtin import BuiltIn
 from ..linalg import DenseMatrix, DenseVector
 from ..linalg.numbers import Floats
+from ..moments import Moments
 from ..param.declare import FLOAT, STRING, at_least, one_of, param
 from ..param.shared import HasWeightCol
 from ..prediction import (
@@ -25,7 +27,6 @@ from ..prediction import (
     softmax,
 )
 from .coefficients import BY_COLUMNS, margins, matrix_by_rows
-from .moments import Moments
 from .training import total, weighted_blocks
 
 if TYPE_CHECKING:
@@ -46,9 +47,9 @@ def _checked(kind: str, name: str, rows: Rows) -> Rows:
     wrong = (values != 0) & (values != 1) if kind == "bernoulli" else ~(values >= 0)
     if wrong.any():
         wanted = "0 or 1" if kind == "bernoulli" else "nonnegative"
-        raise IllegalArgumentException(
-            f"{kind.title()} naive Bayes requires {wanted} feature values, but the column "
-            f"`{name}` has {values[wrong][0]}."
+        raise InvalidRowError(
+            f"The column `{name}` has {values[wrong][0]}, and the features of a {kind} model are "
+            f"{wanted}."
         )
     return rows
 
@@ -110,7 +111,7 @@ def _counted_model(kind: str, table: Floats, smoothing: float) -> NaiveBayesMode
 def _gaussian_model(classes: list[Moments]) -> NaiveBayesModel:
     whole = sum(classes[1:], classes[0])
     # Without this floor, a feature that is constant in a class would divide by zero.
-    floor = 1e-9 * whole.variance.max()
+    floor = 1e-9 * whole.variance.max(initial=0)
     return NaiveBayesModel(
         DenseVector(np.log([each.weight / whole.weight for each in classes])),
         matrix_by_rows(np.array([each.mean for each in classes])),
@@ -146,6 +147,7 @@ def _bernoulli_scores(pi: Floats, theta: Floats, absent: Floats, rows: Rows) -> 
     return scores
 
 
+@np.errstate(all="ignore")
 def _gaussian_scores(pi: Floats, means: Floats, variances: Floats, rows: Rows) -> Floats:
     if isinstance(rows, np.ndarray):
         pairs = zip(means.T, variances.T, strict=True)

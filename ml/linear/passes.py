@@ -6,10 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..blocks import Block, scipy_sparse
+from ..arrays import dense
+from ..blocks import Block
+from ..columns import scipy_sparse
 from ..linalg.numbers import Floats
+from ..moments import Moments
 from .losses import Loss
-from .moments import Moments
 
 # Blocks are joined until they hold this many numbers at most: 64 MiB of doubles.
 _MOST_JOINED = 2**23
@@ -42,7 +44,7 @@ def _joined(blocks: list[Block]) -> Block:
         return blocks[0]
     parts, labels, weights = zip(*blocks, strict=True)
     if 3 * sum(X.size for X in parts) >= sum(map(len, weights)) * parts[0].shape[1]:
-        rows = np.vstack([X if isinstance(X, np.ndarray) else X.toarray() for X in parts])
+        rows = np.vstack(list(map(dense, parts)))
     else:
         sparse = scipy_sparse()
         rows = sparse.vstack([sparse.csr_array(X) for X in parts], "csr")

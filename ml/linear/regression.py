@@ -34,13 +34,12 @@ class _LinearRegressionParams(LinearParams, HasElasticNetParam, HasSolver, HasLo
         super()._check_params()
         if self.getLoss() == "huber" and self.getSolver() == "normal":
             raise IllegalArgumentException(
-                "LinearRegression with huber loss doesn't support normal solver. Set solver to "
-                "auto or l-bfgs."
+                "The normal solver cannot fit the huber loss. Set solver to auto or l-bfgs."
             )
         if self.getLoss() == "huber" and self.getElasticNetParam():
             raise IllegalArgumentException(
-                "LinearRegression with huber loss only supports L2 regularization, but "
-                f"elasticNetParam is {self.getElasticNetParam()}."
+                "With the huber loss the penalty must be L2 alone, but elasticNetParam is "
+                f"{self.getElasticNetParam()}."
             )
 
 

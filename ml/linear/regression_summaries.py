@@ -10,12 +10,12 @@ import numpy as np
 
 from ...errors import UnsupportedOperationException
 from ...sql import functions as F
-from ..blocks import column_named
 from ..columns import scipy_module
 from ..linalg.numbers import Floats
 from ..metrics.regression import RegressionMetrics, regression_metrics
 from ..metrics.scans import ratio
 from ..prediction import ScoringModel
+from ..schemas import column_named
 from .summary import Summary, TrainingSummary
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class LinearRegressionSummary(Summary):
     def _standard_errors(self) -> Floats:
         if self._unit_variances is None:
             raise UnsupportedOperationException(
-                "No Std. Error of coefficients available for this LinearRegressionModel. Only the "
+                "This summary has no standard errors. Only the "
                 "training summary of the normal solver has them, and only if there is no L1 "
                 "penalty and no feature is constant or follows from the others."
             )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..blocks import require_numbers
 from ..prediction import ScoringModel
+from ..schemas import find_field, require_numbers
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
@@ -39,7 +39,7 @@ class Summary:
     def _weight(self) -> str | None:
         """The model's weight column, if these rows have it."""
         name: str | None = self._model._optional(self._model.weightCol)
-        return name if name in self._dataset.columns else None
+        return name if name and find_field(self._dataset, name) else None
 
 
 class TrainingSummary(Summary):

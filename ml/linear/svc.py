@@ -37,8 +37,8 @@ class LinearSVC(Classifier["LinearSVCModel"], _LinearSVCParams):
         with training_set(self, dataset, classify=True) as rows:
             if (classes := len(rows.survey.classes)) != 2:
                 raise IllegalArgumentException(
-                    f"LinearSVC only supports binary classification, but the column "
-                    f"`{self.getLabelCol()}` has {classes} classes. See OneVsRest."
+                    f"The column `{self.getLabelCol()}` has {classes} classes, and LinearSVC "
+                    "separates two. See OneVsRest."
                 )
             _, l2 = self._penalties(self.getRegParam(), 0.0, rows.units)
             start = np.zeros(rows.size + intercept)

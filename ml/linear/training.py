@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ...errors import IllegalArgumentException
-from ..blocks import Block
+from ..blocks import Block, kept
 from ..linalg.numbers import Floats
+from ..moments import Moments, inverse
 from ..param.shared import (
     HasAggregationDepth,
     HasFitIntercept,
@@ -28,9 +28,9 @@ from ..param.shared import (
     HasWeightCol,
 )
 from ..prediction import class_indices, declared_classes, labelled_blocks
+from ..schemas import no_weight
 from .losses import Loss
 from .minimize import Objective
-from .moments import Moments, inverse
 from .passes import Survey, loss_sums, narrowed, prepared
 
 if TYPE_CHECKING:
@@ -72,9 +72,7 @@ def total(estimator: Params, blocks: RDD[Block], measure: Callable[[Block], T]) 
     depth = estimator.getAggregationDepth() if estimator.hasParam("aggregationDepth") else 2
     found: T | None = blocks.map(measure).treeAggregate(None, _plus, _plus, depth)
     if found is None:
-        weight = estimator._optional(estimator.weightCol)
-        reason = f"the column `{weight}` has no weight above 0" if weight else "it has no rows"
-        raise IllegalArgumentException(f"{estimator.uid} was given an empty dataset: {reason}.")
+        raise no_weight(estimator.getFeaturesCol(), estimator._optional(estimator.weightCol))
     return found
 
 
@@ -142,12 +140,7 @@ def training_set(
 ) -> Iterator[TrainingSet]:
     """Cache and survey the rows in one pass, and drop them afterwards."""
     with ExitStack() as cached:
-
-        def cache(blocks: RDD[Block]) -> RDD[Block]:
-            cached.callback(blocks.unpersist)
-            return blocks.persist_mapped()
-
-        blocks = cache(weighted_blocks(estimator, dataset))
+        blocks = cached.enter_context(kept(weighted_blocks(estimator, dataset)))
         label = estimator.getLabelCol()
         survey = (
             partial(_survey, label, declared_classes(dataset, label))
@@ -156,5 +149,5 @@ def training_set(
         )
         rows = TrainingSet(estimator, blocks, total(estimator, blocks, survey))
         if rows.size < rows.whole_size:
-            rows.blocks = cache(blocks.map(partial(narrowed, rows.columns)))
+            rows.blocks = cached.enter_context(kept(blocks.map(partial(narrowed, rows.columns))))
         yield rows

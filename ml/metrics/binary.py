@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from ...errors import IllegalArgumentException
+from ...errors import InvalidRowError
 from ...sql import functions as F
 from ..base import data_errors
-from ..blocks import column_of, dense_rows_of, numbers_of, require_numbers
-from .scans import Doubles, no_rows, scanned, share
+from ..columns import column_of, dense_rows_of, numbers_of
+from ..linalg.numbers import Floats
+from ..schemas import no_rows, require_numbers
+from .scans import scanned, share
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
@@ -29,54 +31,54 @@ _COLUMNS = ["score", "positive", "negative"]
 class Curve(NamedTuple):
     """The rates of predicting class 1 from each threshold up, with the highest threshold first."""
 
-    thresholds: Doubles
-    precision: Doubles
-    recall: Doubles
-    false_positive_rate: Doubles
+    thresholds: Floats
+    precision: Floats
+    recall: Floats
+    false_positive_rate: Floats
 
-    def roc(self) -> Doubles:
+    def roc(self) -> Floats:
         """Rows of the false positive rate and the recall, from (0, 0) to (1, 1)."""
         return _closed_roc(_roc_points(self))
 
-    def pr(self) -> Doubles:
+    def pr(self) -> Floats:
         """Rows of the recall and the precision, from a recall of 0."""
         return _closed_pr(_pr_points(self))
 
 
-def _roc_points(curve: Curve) -> Doubles:
+def _roc_points(curve: Curve) -> Floats:
     return np.column_stack([curve.false_positive_rate, curve.recall])
 
 
-def _pr_points(curve: Curve) -> Doubles:
+def _pr_points(curve: Curve) -> Floats:
     return np.column_stack([curve.recall, curve.precision])
 
 
-def _closed_roc(points: Doubles) -> Doubles:
+def _closed_roc(points: Floats) -> Floats:
     return np.vstack([[0.0, 0.0], points, [1.0, 1.0]])
 
 
-def _closed_pr(points: Doubles) -> Doubles:
+def _closed_pr(points: Floats) -> Floats:
     return np.vstack([points[:1] * [0, 1], points])
 
 
-def area(points: Doubles) -> float:
+def area(points: Floats) -> float:
     """The area under straight lines through rows of x and y."""
     return float(np.trapezoid(points[:, 1], points[:, 0]))
 
 
-def _split_weights(name: str, scores: Any, labels: Doubles, weights: Doubles) -> pa.RecordBatch:
+def _split_weights(name: str, scores: Any, labels: Floats, weights: Floats) -> pa.RecordBatch:
     if not isinstance(scores, np.ndarray):
         vectors = dense_rows_of(scores, name)
         if vectors.shape[1] < 2:
             message = f"The vectors of the column `{name}` need a score for class 1 at index 1."
-            raise IllegalArgumentException(message)
+            raise InvalidRowError(message)
         scores = vectors[:, 1]
     positive = labels > 0.5
     columns = [scores + 0.0, weights * positive, weights * ~positive]  # -0.0 + 0.0 is 0.0.
     return pa.record_batch([column_of(each) for each in columns], _COLUMNS)
 
 
-def _running(batches: Iterable[Any], start: Any) -> Iterator[tuple[Doubles, Doubles]]:
+def _running(batches: Iterable[Any], start: Any) -> Iterator[tuple[Floats, Floats]]:
     """Scores, and at each the running number of scores, positive weight and negative weight."""
     for batch in batches:
         scores, *weights = map(numbers_of, batch.columns, _COLUMNS)
@@ -92,7 +94,7 @@ def _partition_totals(batches: Iterable[Any]) -> list[Any]:
     return [total]
 
 
-def _pieces(bounds: Doubles, bins: int, index: int, batches: Iterable[Any]) -> Iterator[Curve]:
+def _pieces(bounds: Floats, bins: int, index: int, batches: Iterable[Any]) -> Iterator[Curve]:
     count, positives, negatives = bounds[-1]
     step = max(1, count // bins) if bins else 1
     for scores, sums in _running(batches, bounds[index]):
@@ -143,7 +145,7 @@ def area_under(
 ) -> float:
     """The area under the ROC curve, or that of precision and recall. 0 `bins` keeps every point."""
 
-    def outline(piece: Curve) -> tuple[Doubles, float]:
+    def outline(piece: Curve) -> tuple[Floats, float]:
         """The ends of a piece, and how much more lies under it than under a line between them."""
         points = _roc_points(piece) if roc else _pr_points(piece)
         return points[[0, -1]], area(points) - area(points[[0, -1]])

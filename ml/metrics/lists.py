@@ -6,33 +6,33 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...errors import IllegalArgumentException
+from ...errors import InvalidRowError
 from ...sql.types import ArrayType, DoubleType
-from ..blocks import stored_of
-from .scans import Doubles, keys_of, ratio, require_type, scanned, share, sums_by, totals, unseen
+from ..arrays import Array
+from ..columns import stored_of
+from ..linalg.numbers import Floats
+from ..schemas import require_type
+from .scans import keys_of, ratio, scanned, share, sums_by, totals, unseen
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
 
-Integers = NDArray[Any]
-
 
 class _Lists(NamedTuple):
-    lengths: Integers
+    lengths: Array
     # The rest have a number for each element. A key stands for its row and its value.
-    values: Doubles
-    rows: Integers
-    positions: Integers
-    keys: Integers
+    values: Floats
+    rows: Array
+    positions: Array
+    keys: Array
 
 
 def _flattened(columns: list[Any], names: list[str]) -> list[_Lists]:
     for column, name in zip(columns, names, strict=True):
         if column.null_count:
             message = f"The column `{name}` has a null where an array is needed."
-            raise IllegalArgumentException(message)
+            raise InvalidRowError(message)
     both = list(map(stored_of, columns, names))
     distinct, codes = np.unique(np.concatenate([each.values for each in both]), return_inverse=True)
     lists = []
@@ -50,7 +50,7 @@ def _sums(
     for name in names:
         require_type(frame, name, ArrayType(DoubleType()))
 
-    def of_batch(predicted: Any, labels: Any, weights: Doubles) -> dict[Any, Any]:
+    def of_batch(predicted: Any, labels: Any, weights: Floats) -> dict[Any, Any]:
         return {"rows": len(weights), **function(*_flattened([predicted, labels], names))}
 
     return totals(scanned(frame, names, None, of_batch))

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...errors import IllegalArgumentException
-from ..blocks import require_numbers, require_vectors, rows_of
-from .scans import Doubles, Sums, keys_of, ratio, scanned, share, sums_by, totals, unseen
+from ...errors import InvalidRowError
+from ..columns import rows_of
+from ..linalg.numbers import Floats
+from ..schemas import require_numbers, require_vectors
+from .scans import Sums, keys_of, ratio, scanned, share, sums_by, totals, unseen
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
 
 
-def _counts(predicted: Doubles, labels: Doubles, weights: Doubles) -> Sums:
+def _counts(predicted: Floats, labels: Floats, weights: Floats) -> Sums:
     right = predicted == labels
     return {
         "all": float(weights.sum()),
@@ -75,10 +77,10 @@ def log_loss(
     require_vectors(frame, probability)
     require_numbers(frame, label)
 
-    def losses(column: Any, labels: Doubles, weights: Doubles) -> Sums:
+    def losses(column: Any, labels: Floats, weights: Floats) -> Sums:
         rows = rows_of(column, probability)
         if len(wrong := labels[(labels % 1 != 0) | (labels < 0) | (labels >= rows.shape[1])]):
-            raise IllegalArgumentException(
+            raise InvalidRowError(
                 f"The column `{label}` has {wrong[0]}, which is not one of the {rows.shape[1]} "
                 f"classes of `{probability}`."
             )

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..base import data_errors
-from ..blocks import require_numbers
-from .scans import Doubles, no_rows, ratio, scanned
+from ..linalg.numbers import Floats
+from ..moments import Moments, merged
+from ..schemas import no_weight, require_numbers
+from .scans import ratio, scanned
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
@@ -31,26 +33,13 @@ class RegressionMetrics(NamedTuple):
         return math.sqrt(self.mse)
 
 
-def _spread(values: Doubles, weights: Doubles) -> tuple[float, float]:
-    """The mean, and the sum of squares around it, which is exactly 0 for a constant."""
-    if not len(values):
-        return 0.0, 0.0
-    mean = values[0] + weights @ (values - values[0]) / weights.sum()
-    return mean, weights @ (values - mean) ** 2
-
-
-def _sums(predicted: Doubles, labels: Doubles, weights: Doubles) -> list[float]:
+def _sums(predicted: Floats, labels: Floats, weights: Floats) -> tuple[list[Any], Moments | None]:
+    """The rows and their squared and absolute errors; the moments of labels and predictions."""
     rows, counted = len(labels), weights > 0
-    predicted, labels, weights = predicted[counted], labels[counted], weights[counted]
-    errors = abs(labels - predicted)
-    plain: list[Any] = [
-        rows,
-        weights.sum(),
-        weights @ weights,
-        weights @ errors**2,
-        weights @ errors,
-    ]
-    return [*plain, *_spread(labels, weights), *_spread(predicted, weights)]
+    both, weights = np.vstack([labels[counted], predicted[counted]]), weights[counted]
+    errors = abs(both[0] - both[1])
+    moments = Moments.of(both.T, weights) if len(weights) else None
+    return [rows, weights @ errors**2, weights @ errors], moments
 
 
 def regression_metrics(
@@ -59,20 +48,19 @@ def regression_metrics(
     """Compare two columns. With `through_origin`, `r2` measures labels from 0, not their mean."""
     require_numbers(frame, label)
     with data_errors():
-        parts = np.array(scanned(frame, [prediction, label], weight, _sums).collect())
-    if not len(parts) or not parts[:, 1].any():
-        raise no_rows(label)
+        parts = scanned(frame, [prediction, label], weight, _sums).collect()
+    if (moments := merged(part for _, part in parts)) is None:
+        raise no_weight(label, weight)
+    total, (mean, predicted_mean) = moments.weight, moments.mean
     with np.errstate(all="ignore"):
-        rows, total, weight_squares, squared, absolute = parts[:, :5].sum(axis=0).tolist()
-        _, weights, *_, label_means, label_squares, means, squares = parts[parts[:, 1] > 0].T
-        mean, spread = _spread(label_means, weights)
-        spread += label_squares.sum()
-        explained = squares.sum() + weights @ (means - mean) ** 2
+        rows, squared, absolute = np.sum([sums for sums, _ in parts], axis=0).tolist()
+        spread, explained = moments.variance * total
+        explained += total * (predicted_mean - mean) ** 2
         if through_origin:
             spread += total * mean**2
         else:
             # Spark scales an unbiased weighted variance back up by the total weight less one.
-            freedom = total - weight_squares / total
+            freedom = total - moments.squared_weight / total
             spread = spread / freedom * (total - 1) if freedom > 0 else 0.0
     r2 = 1 - ratio(squared, spread)
     return RegressionMetrics(

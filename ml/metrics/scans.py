@@ -10,34 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import IllegalArgumentException
-from ...sql.types import DataType, NumericType
+from ...sql.types import NumericType
 from ..base import data_errors
-from ..blocks import column_named, field_of, numbers_of, require_numbers, wrong_type
+from ..columns import numbers_of, weights_of
+from ..linalg.numbers import Floats
+from ..schemas import column_named, field_of, require_numbers
 
 if TYPE_CHECKING:
     from ...rdd import RDD
     from ...sql import DataFrame
 
 T = TypeVar("T")
-Doubles = NDArray[np.float64]
 Sums = dict[Any, float]
-
-
-def require_type(frame: DataFrame, name: str, *kinds: DataType) -> None:
-    """Raise unless a column has one of some types, with nulls or without."""
-    wanted, found = [kind.simpleString() for kind in kinds], field_of(frame, name).dataType
-    if found.simpleString() not in wanted:
-        raise wrong_type(name, " or ".join(wanted), found)
-
-
-def _weights(column: Any, name: str) -> Doubles:
-    weights = numbers_of(column, name)
-    if len(wrong := weights[~np.isfinite(weights) | (weights < 0)]):
-        raise IllegalArgumentException(
-            f"Weights MUST NOT be Negative, NaN or Infinity, but the column `{name}` has "
-            f"{wrong[0]}."
-        )
-    return weights
 
 
 def scanned(
@@ -58,7 +42,7 @@ def scanned(
             numbers_of(column, name) if numeric else column
             for name, numeric, column in zip(names, is_number, batch.columns, strict=False)
         ]
-        weights = _weights(batch.columns[-1], weight) if weight else np.ones(batch.num_rows)
+        weights = weights_of(batch.columns[-1], weight) if weight else np.ones(batch.num_rows)
         with np.errstate(all="ignore"):
             return function(*inputs, weights)
 
@@ -79,7 +63,7 @@ def totals(parts: RDD[dict[Any, Any]]) -> dict[Any, Any]:
         return _added(parts.mapPartitions(lambda own: [_added(own)]).collect())
 
 
-def sums_by(tag: str, keys: Doubles, amounts: NDArray[Any]) -> Sums:
+def sums_by(tag: str, keys: Floats, amounts: NDArray[Any]) -> Sums:
     """The sum of each distinct key's amounts, under `(tag, key)`."""
     distinct, codes = np.unique(keys, return_inverse=True)
     sums = np.bincount(codes, amounts, len(distinct))
@@ -100,14 +84,6 @@ def ratio(part: float, whole: float) -> float:
 def share(part: Any, whole: Any) -> Any:
     """Division of numbers or arrays that gives 0 where the whole is 0."""
     return part / (whole + (whole == 0)) * (whole != 0)
-
-
-def no_rows(column: str) -> IllegalArgumentException:
-    """The error for a metric that empty input does not have."""
-    return IllegalArgumentException(
-        f"Nothing has been added to this summarizer: the column `{column}` has no rows with a "
-        "weight above 0."
-    )
 
 
 def unseen(label: float, column: str) -> IllegalArgumentException:

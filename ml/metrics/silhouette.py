@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import IllegalArgumentException
-from ..blocks import Block, training_blocks
-from .scans import Doubles, Sums, ratio, totals
+from ..blocks import Block, kept, training_blocks
+from ..linalg.numbers import Floats
+from .scans import Sums, ratio, totals
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
@@ -22,14 +23,14 @@ if TYPE_CHECKING:
 _DISTANCES = 2**20
 
 
-def _squares_and_scales(block: Block, cosine: bool) -> tuple[Doubles, Doubles]:
+def _squares_and_scales(block: Block, cosine: bool) -> tuple[Floats, Floats]:
     """Each row's squared length, and what to multiply the row by."""
     squares = (block.X * block.X).sum(axis=1)
     return squares, (1 / np.sqrt(squares) if cosine else np.ones(len(squares)))
 
 
 @np.errstate(all="ignore")
-def _cluster_sums(cosine: bool, block: Block) -> dict[float, Doubles]:
+def _cluster_sums(cosine: bool, block: Block) -> dict[float, Floats]:
     """For each cluster: its weight, its sum of squared lengths, and then its sum of rows."""
     squares, scales = _squares_and_scales(block, cosine)
     order = block.y.argsort(kind="stable")
@@ -43,7 +44,7 @@ def _cluster_sums(cosine: bool, block: Block) -> dict[float, Doubles]:
 
 
 @np.errstate(all="ignore")
-def _silhouettes(cosine: bool, clusters: Doubles, sums: Any, block: Block) -> Sums:
+def _silhouettes(cosine: bool, clusters: Floats, sums: Any, block: Block) -> Sums:
     weights, means = sums[:, 0], sums[:, 1:] / sums[:, :1]
     total, step = 0.0, max(1, _DISTANCES // len(clusters))
     for start in range(0, len(block.y), step):
@@ -69,16 +70,13 @@ def silhouette(
 ) -> float:
     """From -1 to 1: how much nearer points are to their own cluster than to the next."""
     # Kept, so that the second pass sees the rows of the first and does not predict again.
-    blocks = training_blocks(frame, features, cluster, weight).persist_mapped()
-    try:
+    with kept(training_blocks(frame, features, cluster, weight)) as blocks:
         sums = totals(blocks.map(functools.partial(_cluster_sums, cosine)))
         if len(sums) < 2:
             raise IllegalArgumentException(
-                f"Number of clusters must be greater than one, but `{cluster}` has {len(sums)}."
+                f"A silhouette needs two clusters or more, and `{cluster}` has {len(sums)}."
             )
         clusters = np.array(sorted(sums))
         table = np.array([sums[each] for each in clusters])
         scores = totals(blocks.map(functools.partial(_silhouettes, cosine, clusters, table)))
-    finally:
-        blocks.unpersist()
     return ratio(scores["score"], scores["all"])

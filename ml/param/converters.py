@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def _refusal(value: object, wanted: str) -> PySparkTypeError:
-    return PySparkTypeError(f"Could not convert {value} to {wanted}")
+    return PySparkTypeError(f"{value!r} is not {wanted}.")
 
 
 def _is_number(value: object) -> bool:
@@ -39,28 +39,28 @@ class TypeConverters:
         """A whole number."""
         if _is_number(value) and float(value).is_integer():
             return int(value)
-        raise _refusal(value, "int")
+        raise _refusal(value, "a whole number")
 
     @staticmethod
     def toFloat(value: Any) -> float:
         """A number."""
         if _is_number(value):
             return float(value)
-        raise _refusal(value, "float")
+        raise _refusal(value, "a number")
 
     @staticmethod
     def toString(value: Any) -> str:
         """Text."""
         if isinstance(value, str):
             return str(value) if isinstance(value, np.str_) else value
-        raise _refusal(type(value), "string type")
+        raise _refusal(value, "a string")
 
     @staticmethod
     def toBoolean(value: Any) -> bool:
         """True or False."""
         if isinstance(value, bool):
             return value
-        raise PySparkTypeError(f"Boolean Param requires value of type bool. Found {type(value)}.")
+        raise _refusal(value, "True or False")
 
     @staticmethod
     def toList(value: Any) -> list[Any]:
@@ -73,27 +73,27 @@ class TypeConverters:
 
         if isinstance(value, Vector):
             return list(value.toArray())
-        raise _refusal(value, "list")
+        raise _refusal(value, "a list")
 
     @staticmethod
     def toListInt(value: Any) -> list[int]:
         """A list of whole numbers."""
-        return _list_of(value, TypeConverters.toInt, "list of ints")
+        return _list_of(value, TypeConverters.toInt, "a list of whole numbers")
 
     @staticmethod
     def toListFloat(value: Any) -> list[float]:
         """A list of numbers."""
-        return _list_of(value, TypeConverters.toFloat, "list of floats")
+        return _list_of(value, TypeConverters.toFloat, "a list of numbers")
 
     @staticmethod
     def toListListFloat(value: Any) -> list[list[float]]:
         """A list of lists of numbers."""
-        return _list_of(value, TypeConverters.toListFloat, "list of list of floats")
+        return _list_of(value, TypeConverters.toListFloat, "a list of lists of numbers")
 
     @staticmethod
     def toListString(value: Any) -> list[str]:
         """A list of texts."""
-        return _list_of(value, TypeConverters.toString, "list of strings")
+        return _list_of(value, TypeConverters.toString, "a list of strings")
 
     @staticmethod
     def toVector(value: Any) -> Any:
@@ -102,7 +102,7 @@ class TypeConverters:
 
         if isinstance(value, Vector):
             return value
-        return DenseVector(_list_of(value, TypeConverters.toFloat, "vector"))
+        return DenseVector(_list_of(value, TypeConverters.toFloat, "a vector"))
 
     @staticmethod
     def toMatrix(value: Any) -> Any:
@@ -111,4 +111,4 @@ class TypeConverters:
 
         if isinstance(value, Matrix):
             return value
-        raise _refusal(value, "matrix")
+        raise _refusal(value, "a matrix")

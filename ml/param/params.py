@@ -111,7 +111,7 @@ class Params(Identifiable):
     def hasParam(self, paramName: str) -> bool:
         """Whether there is a Param of this name."""
         if not isinstance(paramName, str):
-            raise PySparkTypeError("hasParam(): paramName must be a string")
+            raise PySparkTypeError(f"A Param's name is a string, not {paramName!r}.")
         return isinstance(vars(self).get(paramName), Param)
 
     def getParam(self, paramName: str) -> Param[Any]:
@@ -121,7 +121,7 @@ class Params(Identifiable):
                 f"{type(self).__name__!r} object has no attribute {paramName!r}"
             )
         if not isinstance(found := getattr(self, paramName), Param):
-            raise PySparkValueError(f"Cannot find param with name {paramName}.")
+            raise PySparkValueError(f"`{paramName}` of {self.uid} is not a Param.")
         return found
 
     def isSet(self, param: str | Param[Any]) -> bool:
@@ -188,13 +188,13 @@ class Params(Identifiable):
 
     def _shouldOwn(self, param: Param[Any]) -> None:
         if param.parent != self.uid or not self.hasParam(param.name):
-            raise PySparkValueError(f"Param {param!r} does not belong to {self!r}.")
+            raise PySparkValueError(f"{param} is a Param of another object than {self.uid}.")
 
     def _resolveParam(self, param: str | Param[Any]) -> Param[Any]:
         if isinstance(param, str):
             return self.getParam(param)
         if not isinstance(param, Param):
-            raise PySparkTypeError(f"Cannot resolve {param!r} as a param.")
+            raise PySparkTypeError(f"{param!r} is neither a Param nor the name of one.")
         self._shouldOwn(param)
         return param
 
@@ -205,7 +205,7 @@ class Params(Identifiable):
             try:
                 converted[param] = None if value is None else param.typeConverter(value)
             except TypeError as error:
-                message = f'Invalid param value given for param "{param.name}". {error}'
+                message = f"The param `{param.name}` cannot take this value: {error}"
                 raise PySparkTypeError(message) from None
         return converted
 
@@ -220,10 +220,10 @@ class Params(Identifiable):
     def _copyValues(self, to: P, extra: ParamMap | None = None) -> P:
         """Give `to` the values and defaults of the Params whose names it shares."""
         if extra is not None and not isinstance(extra, Mapping):
-            raise PySparkTypeError(f"Expecting a dict, but received {type(extra)}.")
+            raise PySparkTypeError(f"A param map is a dict, not a {type(extra).__name__}.")
         for key in extra or {}:
             if not isinstance(key, Param):
-                raise PySparkTypeError(f"Expecting a valid instance of Param, but received: {key}")
+                raise PySparkTypeError(f"A param map's keys are Params, and {key!r} is not one.")
         values = {**self._paramMap, **(extra or {})}
         for param in self.params:
             if to.hasParam(param.name):

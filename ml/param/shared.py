@@ -40,31 +40,31 @@ KEEPING_LEVELS = (
 
 
 class HasInputCol(Params):
-    inputCol = param(STRING, "input column name.")
+    inputCol = param(STRING, "the column to read.")
 
 
 class HasInputCols(Params):
-    inputCols = param(STRINGS, "input column names.")
+    inputCols = param(STRINGS, "the columns to read.")
 
 
 class HasOutputCol(Params):
-    outputCol = param(STRING, "output column name.", lambda owner: f"{owner.uid}__output")
+    outputCol = param(STRING, "the column to add.", lambda owner: f"{owner.uid}__output")
 
 
 class HasOutputCols(Params):
-    outputCols = param(STRINGS, "output column names.")
+    outputCols = param(STRINGS, "the columns to add.")
 
 
 class HasFeaturesCol(Params):
-    featuresCol = param(STRING, "features column name.", "features")
+    featuresCol = param(STRING, "the column of features.", "features")
 
 
 class HasLabelCol(Params):
-    labelCol = param(STRING, "label column name.", "label")
+    labelCol = param(STRING, "the column of labels.", "label")
 
 
 class HasPredictionCol(Params):
-    predictionCol = param(STRING, "prediction column name.", "prediction")
+    predictionCol = param(STRING, "the column for predictions.", "prediction")
 
 
 class HasProbabilityCol(Params):
@@ -88,11 +88,11 @@ class HasValidationIndicatorCol(Params):
 
 
 class HasMaxIter(Params):
-    maxIter = param(INT, "max number of iterations (>= 0).", check=at_least(0))
+    maxIter = param(INT, "the most iterations (>= 0).", check=at_least(0))
 
 
 class HasRegParam(Params):
-    regParam = param(FLOAT, "regularization parameter (>= 0).", check=at_least(0))
+    regParam = param(FLOAT, "the strength of the penalty (>= 0).", check=at_least(0))
 
 
 class HasElasticNetParam(Params):
@@ -110,7 +110,7 @@ class HasStepSize(Params):
 
 
 class HasFitIntercept(Params):
-    fitIntercept = param(BOOL, "whether to fit an intercept term.", True)
+    fitIntercept = param(BOOL, "whether the model has an intercept.", True)
 
 
 class HasStandardization(Params):
@@ -126,7 +126,9 @@ class HasLoss(Params):
 
 
 class HasSeed(Params):
-    seed = param(INT, "random seed.", _default_seed, between(-(2**63), 2**63 - 1))
+    seed = param(
+        INT, "what the random draws follow from.", _default_seed, between(-(2**63), 2**63 - 1)
+    )
 
 
 class HasThreshold(Params):

@@ -72,10 +72,7 @@ def _save(
 
 
 def _wrong_class(path: Path, wanted: str, found: str) -> IllegalArgumentException:
-    return IllegalArgumentException(
-        f"Error loading metadata: Expected class name {wanted} but found class name {found} "
-        f"in {path}."
-    )
+    return IllegalArgumentException(f"{path} holds a {found}, not a {wanted}.")
 
 
 class DefaultParamsReader(MLReader[T]):

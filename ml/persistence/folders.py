@@ -20,7 +20,7 @@ def drafted(path: Path, overwrite: bool) -> Iterator[str]:
     target = resolve_path(path)
     if not overwrite and output_exists(target):
         raise PathExistsError(
-            f"Path {target} already exists. To overwrite it, use write().overwrite().save(path)."
+            f"{target} already exists. write().overwrite().save(path) replaces it."
         )
     with StagedOutput(target, "overwrite" if overwrite else "error") as output:
         draft = os.path.join(output.staging, "_" + _DRAFT)
@@ -43,5 +43,5 @@ def opened(path: str) -> BinaryIO:
     """The file at a resolved path."""
     files = filesystem(path)
     if not (found := files.file(path)):
-        raise PathNotFoundError(f"Path does not exist: {path}")
+        raise PathNotFoundError(f"{path} does not exist, so the saved model is not whole.")
     return files.open(found)

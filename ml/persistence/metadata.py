@@ -35,7 +35,7 @@ def read_metadata(path: Path) -> dict[str, Any]:
         raise journal.unfinished(folder, "is half written")
     parts = files.children(os.path.join(folder, "metadata"), lambda name: name.startswith("part-"))
     if not parts:
-        raise PathNotFoundError(f"Path does not exist: {folder}/metadata. No model is saved there.")
+        raise PathNotFoundError(f"No model is saved at {folder}: its metadata does not exist.")
     with files.open(parts[0]) as file:
         try:
             fields = dict(json.load(file))

@@ -77,6 +77,13 @@ def _path(folder: str, number: int, suffix: str = "") -> str:
     return os.path.join(folder, "data", f"{number:d}{suffix}")
 
 
+def _stored(frame: DataFrame) -> DataFrame:
+    """The rows, read now, so that a loaded model outlives a later save to its folder."""
+    batches = frame.to_arrow_rdd().persist_mapped()
+    batches.count()
+    return frame.sparkSession.from_arrow_rdd(batches, frame.schema)
+
+
 def decode(saved: Any, folder: str, load_stage: Callable[[str], Any]) -> Any:
     """The value that `Encoder` was given."""
     if isinstance(saved, list):
@@ -96,7 +103,7 @@ def decode(saved: Any, folder: str, load_stage: Callable[[str], Any]) -> Any:
                     raise BadInputError(f"{path} is damaged: {error}") from None
         case [("frame", int(number))]:
             literal = re.sub(r"[\\*?[{]", r"\\\g<0>", _path(folder, number))  # Not a pattern.
-            return SparkSession.builder.getOrCreate().read.parquet(literal)
+            return _stored(SparkSession.builder.getOrCreate().read.parquet(literal))
         case [("stage", int(number))]:
             return load_stage(_path(folder, number))
         case [(kind, arguments)] if kind in _LINALG:

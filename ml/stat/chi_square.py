@@ -12,16 +12,10 @@ import pyarrow as pa
 from ...errors import IllegalArgumentException
 from ...sql import functions as F
 from ...sql.types import ArrayType, DoubleType, IntegerType, StructType
-from ..blocks import (
-    column_named,
-    column_of,
-    numbers_of,
-    require_numbers,
-    require_vectors,
-    vector_size,
-)
-from ..columns import checked_vectors, scipy_module
+from ..blocks import vector_size
+from ..columns import checked_vectors, column_of, numbers_of, scipy_module
 from ..linalg import DenseVector, VectorUDT
+from ..schemas import column_named, no_rows, require_numbers, require_vectors
 
 if TYPE_CHECKING:
     from ...sql import DataFrame
@@ -91,9 +85,7 @@ def _counts(dataset: DataFrame, features: str, label: str, size: int) -> list[An
     finally:
         table.unpersist()
     if not len(columns[0]):
-        raise IllegalArgumentException(
-            f"The column `{features}` has no rows: the dataset is empty."
-        )
+        raise no_rows(features)
     return [numbers_of(column, features) for column in columns]
 
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...errors import IllegalArgumentException
 from ...sql.types import StructType
-from ..blocks import Rows, column_named, require_vectors, rows_of, vector_size
+from ..arrays import Rows, dense
+from ..blocks import vector_size
+from ..columns import rows_of
 from ..linalg import DenseMatrix, MatrixUDT
+from ..moments import Moments, merged
+from ..schemas import column_named, require_vectors
 
 if TYPE_CHECKING:
     from ...rdd import RDD
@@ -34,9 +37,7 @@ class Correlation:
     def corr(dataset: DataFrame, column: str, method: str = "pearson") -> DataFrame:
         """One row with the matrix of `pearson` or `spearman`. A constant feature gives NaN."""
         if method not in ("pearson", "spearman"):
-            message = (
-                f"Unrecognized method name {method}. Supported correlations: pearson, spearman"
-            )
+            message = f"`method` is pearson or spearman, not {method!r}."
             raise IllegalArgumentException(message)
         matrix = _correlations(covariance(dataset, column, of_ranks=method == "spearman"))
         value = DenseMatrix(len(matrix), len(matrix), matrix.ravel())
@@ -51,55 +52,17 @@ def covariance(frame: DataFrame, column: str, *, of_ranks: bool = False) -> Any:
         message = f"`{column}` has {size:,} features, and the limit is {_MAX_FEATURES:,}."
         raise IllegalArgumentException(message)
     batches = frame.select(column_named(frame, column)).to_arrow_rdd()
-    blocks = batches.filter(lambda batch: batch.num_rows).map(
-        lambda batch: rows_of(batch.column(0), column, size)
-    )
-    parts = (
-        (_ranked(blocks, size) if of_ranks else blocks).map(_scatter_of).mapPartitions(_all_merged)
-    )
-    whole = next(
-        _all_merged(parts.toLocalIterator() if size > _FEW_FEATURES else parts.collect()), None
-    )
-    if whole is None or whole.rows < 2:
+    blocks = batches.map(lambda batch: rows_of(batch.column(0), column, size))
+    parts = (_ranked(blocks, size) if of_ranks else blocks).mapPartitions(_moments)
+    whole = merged(parts.toLocalIterator() if size > _FEW_FEATURES else parts.collect())
+    if whole is None or whole.weight < 2:
         raise IllegalArgumentException(f"A covariance needs two rows or more of `{column}`.")
-    return whole.products / (whole.rows - 1)
-
-
-class _Scatter(NamedTuple):
-    rows: int
-    means: Any
-    # The sums of the products of each two features' distances from their means.
-    products: Any
+    return whole.scatter / (whole.weight - 1)
 
 
 @np.errstate(all="ignore")
-def _scatter_of(X: Rows) -> _Scatter:
-    count, size = X.shape
-    means = X.sum(axis=0) / count
-    if isinstance(X, np.ndarray):
-        gaps = X - means
-        return _Scatter(count, means, gaps.T @ gaps)
-    # Subtracting afterwards loses digits only for a feature that is seldom zero.
-    full = np.flatnonzero(np.bincount(X.indices, minlength=size) > count // 2)
-    products = (X.T @ X).toarray() - count * np.outer(means, means)
-    gaps = X[:, full].toarray() - means[full]
-    products[np.ix_(full, full)] = gaps.T @ gaps
-    return _Scatter(count, means, products)
-
-
-@np.errstate(all="ignore")
-def _merged(one: _Scatter, other: _Scatter) -> _Scatter:
-    rows, gaps = one.rows + other.rows, other.means - one.means
-    between = np.outer(gaps, gaps * (one.rows * other.rows / rows))
-    return _Scatter(
-        rows, one.means + gaps * other.rows / rows, one.products + other.products + between
-    )
-
-
-def _all_merged(parts: Iterable[_Scatter]) -> Iterator[_Scatter]:
-    remaining = iter(parts)
-    if first := next(remaining, None):
-        yield functools.reduce(_merged, remaining, first)
+def _moments(blocks: Iterable[Rows]) -> list[Moments | None]:
+    return [merged(Moments.of(X, np.ones(X.shape[0]), pairs=True) for X in blocks)]
 
 
 @np.errstate(all="ignore")
@@ -136,9 +99,7 @@ def _in_order(pairs: Iterable[tuple[Any, Any]]) -> tuple[Any, ...]:
 
 def _ranked_band(band: tuple[int, Iterable[Any]]) -> Iterator[Any]:
     keys, parts = _in_order(band[1])
-    features = np.hstack(
-        [part if isinstance(part, np.ndarray) else part.toarray() for part in parts]
-    )
+    features = np.hstack(list(map(dense, parts)))
     for values in features:
         # Equal values share the mean of their ranks. NaN is above all, and equal to none.
         order = values.argsort(kind="stable")

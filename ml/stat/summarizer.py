@@ -25,10 +25,10 @@ class SummaryBuilder:
 
     def __init__(self, metrics: Sequence[str]) -> None:
         if not metrics:
-            raise IllegalArgumentException("Should include at least one metric")
+            raise IllegalArgumentException("Summarizer.metrics needs the name of a metric.")
         for metric in metrics:
             if metric not in _METRICS:
-                message = f"Metric {metric} cannot be found. Valid metrics are {list(_METRICS)}"
+                message = f"{metric!r} is not one of the metrics {', '.join(_METRICS)}."
                 raise IllegalArgumentException(message)
         self._metrics = metrics
 
@@ -36,7 +36,9 @@ class SummaryBuilder:
         """An aggregate: a struct with a field for each metric."""
         weight = F.lit(1.0) if weightCol is None else weightCol
         if not isinstance(featuresCol, Column) or not isinstance(weight, Column):
-            raise PySparkTypeError("featureCol and weightCol should be a Column")
+            raise PySparkTypeError(
+                "Summarizer takes Columns, such as df.features, and not their names."
+            )
         return F.call_function("vector_summary_", featuresCol, weight, *map(F.lit, self._metrics))
 
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 import numpy as np
 
-from ...errors import IllegalArgumentException
+from ...errors import IllegalArgumentException, InvalidRowError
+from ..arrays import Array, Rows, generator
 from ..blocks import Block as Examples
-from ..blocks import scipy_sparse
+from ..columns import scipy_sparse
 from .bins import Bins, Block
-from .sampling import THRESHOLDS, generator, subset_size
-from .strategy import Array, Matrix, Strategy
+from .sampling import THRESHOLDS, subset_size
+from .strategy import Strategy
 from .thresholds import thresholds_of
 
 if TYPE_CHECKING:
@@ -98,20 +99,19 @@ class Binning:
             kept = np.concatenate(weights) if any((w != 1).any() for w in weights) else None
             yield Block(stack(cells), np.concatenate(labels), kept, (partition, number))
 
-    def _cells(self, matrix: Matrix) -> Matrix:
+    def _cells(self, matrix: Rows) -> Rows:
         if len(columns := np.flatnonzero(self.bins.columns.arity)):
             self._check_categories(matrix, self.bins.features[columns], columns)
         return self.bins.cells(matrix)
 
-    def _check_categories(self, matrix: Matrix, features: Array, columns: Array) -> None:
+    def _check_categories(self, matrix: Rows, features: Array, columns: Array) -> None:
         stored = scipy_sparse().csr_array(matrix[:, features])
         arity = self.bins.columns.arity[columns].take(stored.indices)
         if len(wrong := np.flatnonzero((stored.data < 0) | (stored.data >= arity))):
             at = wrong[0]
-            raise IllegalArgumentException(
-                f"DecisionTree given invalid data: Feature {features[stored.indices[at]]} of the "
-                f"column `{self.column}` is categorical with values in {{0,...,{arity[at] - 1}}}, "
-                f"but a row gives it {stored.data[at]}."
+            raise InvalidRowError(
+                f"Feature {features[stored.indices[at]]} of the column `{self.column}` has the "
+                f"categories 0 to {arity[at] - 1}, but a row gives it {stored.data[at]}."
             )
 
 
@@ -133,10 +133,8 @@ def _check_arities(arities: Mapping[int, int], bins: int, column: str) -> None:
     feature = max(arities, key=arities.__getitem__, default=None)
     if feature is not None and arities[feature] > bins:
         raise IllegalArgumentException(
-            f"DecisionTree requires maxBins (= {bins}) to be at least as large as the number of "
-            f"values in each categorical feature, but categorical feature {feature} has "
-            f"{arities[feature]} values. Raise maxBins, which cannot exceed the number of rows, or "
-            f"take that feature out of the column `{column}`."
+            f"Feature {feature} of the column `{column}` has {arities[feature]} categories, more "
+            f"than the {bins} bins. Raise maxBins, which counts only up to the number of rows."
         )
 
 

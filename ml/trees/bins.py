@@ -8,16 +8,16 @@ from typing import Final
 
 import numpy as np
 
-from ..blocks import scipy_sparse
+from ..arrays import Array, Rows, dense
+from ..columns import scipy_sparse
 from .forest import Forest
-from .strategy import Array, Matrix
 
 _CACHED_VALUES: Final = 1 << 15
 
 
 @dataclass(frozen=True)
 class Block:
-    cells: Matrix
+    cells: Rows
     labels: Array
     weights: Array | None
     key: tuple[int, int]
@@ -73,22 +73,22 @@ class Bins:
         columns = Columns(counts, arity, (arity > 0) & (arity <= unordered), zero, sparse)
         return Bins(np.array(features, int), columns, flat, starts)
 
-    def cells(self, matrix: Matrix) -> Matrix:
+    def cells(self, matrix: Rows) -> Rows:
         """The cells of a block, from rows of features."""
         return self._sparse_cells(matrix) if self.columns.sparse else self._dense_cells(matrix)
 
-    def _dense_cells(self, matrix: Matrix) -> Array:
+    def _dense_cells(self, matrix: Rows) -> Array:
         rows, width = matrix.shape[0], len(self.features)
         cells = np.zeros((rows, width + 1), np.min_scalar_type(self.columns.counts.max() - 1))
         usable = matrix if width == matrix.shape[1] else matrix[:, self.features]
         step = max(_CACHED_VALUES // (width + 1), 1)
         for start in range(0, rows, step):
             part = slice(start, start + step)
-            values = usable[part] if isinstance(usable, np.ndarray) else usable[part].toarray()
+            values = dense(usable[part])
             cells[part, :width] = self._search(values, np.arange(width))
         return cells
 
-    def _sparse_cells(self, matrix: Matrix) -> Matrix:
+    def _sparse_cells(self, matrix: Rows) -> Rows:
         csr_array, hstack = scipy_sparse().csr_array, scipy_sparse().hstack
         usable = csr_array(matrix)[:, self.features]
         bins = self._search(usable.data, usable.indices) - self.columns.zero[usable.indices]

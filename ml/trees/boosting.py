@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...api.iteration import Iterations
+from ..arrays import Array
 from .bins import Block
 from .forest import Forest
 from .growth import grow
 from .losses import LOSSES
-from .strategy import Array, Strategy
+from .strategy import Strategy
 
 if TYPE_CHECKING:
     from ...rdd import RDD

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..arrays import Array, Rows
 from ..prediction import (
     OfScores,
     ProbabilisticClassificationModel,
@@ -20,7 +21,6 @@ from .impurity import divisor
 from .models import BoostedModel, DecisionTreeModel, TreeEnsembleModel, TreesModel
 from .params import BoostedClassifierParams, ClassTreeParams, ForestParams
 from .regressors import DecisionTreeRegressionModel
-from .strategy import Array, Matrix
 from .summaries import (
     BinaryRandomForestClassificationSummary,
     BinaryRandomForestClassificationTrainingSummary,
@@ -38,7 +38,7 @@ def _shares(votes: Array) -> Array:
     return shares
 
 
-def _against_and_for(margins: Scorer, matrix: Matrix) -> Array:
+def _against_and_for(margins: Scorer, matrix: Rows) -> Array:
     return np.outer(margins(matrix), [-1.0, 1.0])
 
 

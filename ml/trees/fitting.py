@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Final, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from ...errors import IllegalArgumentException
 from ...sql.types import BooleanType
 from ..attributes import categorical_features
 from ..blocks import Block as Examples
-from ..blocks import column_named, field_of, training_blocks
+from ..blocks import kept, training_blocks
 from ..prediction import class_indices, declared_classes, labelled_blocks
+from ..schemas import column_named, field_of, no_elements, no_rows, no_weight, require_type
 from .binning import Binning, Survey
 from .boosting import Boosting, boost
 from .forest import Forest
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ...rdd import RDD
     from ...sql import DataFrame
 
-T = TypeVar("T")
 _MOST_INFERRED_CLASSES: Final = 100
 
 
@@ -43,12 +42,12 @@ def fit_forest(estimator: TreeParams, dataset: DataFrame, *, classify: bool) -> 
     if classify:
         examples = examples.map(functools.partial(_with_classes, label, declared))
     with contextlib.ExitStack() as stack:
-        with _kept(examples):
+        with kept(examples):
             survey = _survey(estimator, examples)
             classes = (declared or _inferred_classes(survey, label)) if classify else 0
             strategy = _strategy(estimator, classes)
             binning = _binning(estimator, dataset, examples, survey, strategy)
-            blocks = stack.enter_context(_kept(binning.blocks(examples)))
+            blocks = stack.enter_context(kept(binning.blocks(examples)))
             blocks.count()
         forest = grow(binning, blocks, strategy)
     return Fitted(binning.bins.unbinned(forest), binning.features, [1.0] * strategy.trees)
@@ -66,14 +65,14 @@ def fit_boosted(estimator: BoostingParams, dataset: DataFrame) -> Fitted:
     strategy, (training, validation) = _strategy(estimator, 0), _held_apart(estimator, dataset)
     examples = boosting_labels(estimator, boosting.loss, labelled_blocks(estimator, training))
     with contextlib.ExitStack() as stack:
-        with _kept(examples):
+        with kept(examples):
             binning = _binning(estimator, dataset, examples, _survey(estimator, examples), strategy)
-            blocks = stack.enter_context(_kept(binning.blocks(examples)))
+            blocks = stack.enter_context(kept(binning.blocks(examples)))
             blocks.count()
         held_out = None
         if validation is not None:
             examples = boosting_examples(estimator, boosting.loss, validation, binning.features)
-            held_out = stack.enter_context(_kept(binning.blocks(examples)))
+            held_out = stack.enter_context(kept(binning.blocks(examples)))
             if not held_out.count():
                 raise IllegalArgumentException(
                     f"The column `{estimator.getValidationIndicatorCol()}` is true in no row, "
@@ -104,21 +103,10 @@ def _with_classes(label: str, classes: int | None, block: Examples) -> Examples:
     return block._replace(y=class_indices(block.y, label, classes).astype("int32"))
 
 
-@contextlib.contextmanager
-def _kept(rdd: RDD[T]) -> Iterator[RDD[T]]:
-    try:
-        yield rdd.persist_mapped()
-    finally:
-        rdd.unpersist()
-
-
 def _held_apart(stage: BoostingParams, dataset: DataFrame) -> tuple[DataFrame, DataFrame | None]:
     if not (name := stage._optional(stage.validationIndicatorCol)):
         return dataset, None
-    if (kind := field_of(dataset, name).dataType) != BooleanType():
-        raise IllegalArgumentException(
-            f"Column {name} must be of type boolean but was actually of type {kind.simpleString()}."
-        )
+    require_type(dataset, name, BooleanType())
     held = column_named(dataset, name)
     return dataset.where(~held), dataset.where(held)
 
@@ -126,11 +114,11 @@ def _held_apart(stage: BoostingParams, dataset: DataFrame) -> tuple[DataFrame, D
 def _survey(estimator: TreeParams, examples: RDD[Examples]) -> Survey:
     survey, column = Survey.of(examples), estimator.getFeaturesCol()
     if not survey.rows:
-        raise IllegalArgumentException(f"The column `{column}` has no rows: the dataset is empty.")
+        raise no_rows(column)
     if not survey.features:
-        raise IllegalArgumentException(f"The column `{column}` has vectors of size 0.")
+        raise no_elements(column)
     if not survey.weight:
-        raise IllegalArgumentException(f"The column `{estimator.getWeightCol()}` has only zeros.")
+        raise no_weight(column, estimator.getWeightCol())
     return survey
 
 

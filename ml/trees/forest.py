@@ -9,9 +9,10 @@ from typing import Final
 
 import numpy as np
 
+from ..arrays import Array
 from .impurity import divisor, impurity_of, prediction_of, weight_of
 from .router import Router
-from .strategy import Array, Strategy
+from .strategy import Strategy
 
 DEEPEST: Final = 30
 

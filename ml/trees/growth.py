@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from .forest import Forest
 from .histograms import Pass, clear_residue
 from .sampling import Subsets, subset_size
 from .splits import Search, Splits
-from .strategy import EPSILON, Array, Strategy
+from .strategy import EPSILON, Strategy
 
 if TYPE_CHECKING:
     from ...rdd import RDD

@@ -10,11 +10,12 @@ from typing import Final
 
 import numpy as np
 
-from ..blocks import scipy_sparse
+from ..arrays import Array, Rows
+from ..columns import scipy_sparse
 from .bins import Block, Columns
 from .router import Router
 from .sampling import bag
-from .strategy import Array, Matrix, Strategy
+from .strategy import Strategy
 
 _CELLS_AT_ONCE: Final = 1 << 20
 
@@ -111,7 +112,7 @@ class _Tree:
         step = max(rows, 1) if self._pass.columns.sparse else most
         return (slice(start, start + step) for start in range(0, rows, step))
 
-    def _places(self, cells: Matrix, rows: Array, positions: Array) -> tuple[Array, Array]:
+    def _places(self, cells: Rows, rows: Array, positions: Array) -> tuple[Array, Array]:
         """The places in the histogram at which rows count, and where each row's places start."""
         if self._pass.columns.sparse:
             cells = cells if len(rows) == cells.shape[0] else cells[rows]
@@ -152,7 +153,7 @@ def _is_vast(histogram: Array, places: Array) -> bool:
     return histogram.size > max(_CELLS_AT_ONCE, 4 * len(places))
 
 
-def _spread(places: Array, bounds: Array, bins: int) -> Matrix:
+def _spread(places: Array, bounds: Array, bins: int) -> Rows:
     """The matrix of bins by rows that has a 1 at each place.
 
     Multiplying by it is twice as fast as `bincount`, and adds rows in their order, as Spark does.

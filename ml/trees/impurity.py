@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from .strategy import Array, Strategy
+from ..arrays import Array
+from .strategy import Strategy
 
 
 def weight_of(strategy: Strategy, stats: Array) -> Array:

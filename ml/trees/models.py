@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, Final
 
 import numpy as np
 
-from ...errors import IllegalArgumentException
 from ...sql.literals import double_text
 from ...sql.types import DoubleType
+from ..arrays import Array, Rows
 from ..attributes import Attribute, vector_metadata
 from ..blocks import Block as Examples
 from ..blocks import with_column
 from ..linalg import DenseVector, SparseVector, Vector, VectorUDT
 from ..prediction import ScoringModel, one_row
+from ..schemas import no_weight
 from .fitting import boosting_examples
 from .forest import Forest
 from .losses import LOSSES
 from .params import BoostingParams, TreeParams
 from .router import Router
-from .strategy import Array, Matrix
 from .text import tree_text
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _PAIRS_AT_ONCE: Final = 1 << 16
 """Of a row and a tree."""
 
 
-def _leaves_by_part(router: Router, matrix: Matrix) -> Iterator[tuple[slice, Array]]:
+def _leaves_by_part(router: Router, matrix: Rows) -> Iterator[tuple[slice, Array]]:
     """For a few rows at a time, their leaves in each tree."""
     step = max(_PAIRS_AT_ONCE // len(router.roots), 1)
     for start in range(0, matrix.shape[0], step):
@@ -39,7 +39,7 @@ def _leaves_by_part(router: Router, matrix: Matrix) -> Iterator[tuple[slice, Arr
         yield rows, router.leaves(matrix[rows])
 
 
-def _summed(router: Router, values: Array, divisor: float, matrix: Matrix) -> Array:
+def _summed(router: Router, values: Array, divisor: float, matrix: Rows) -> Array:
     sums = np.empty((matrix.shape[0], *values.shape[1:]))
     for rows, leaves in _leaves_by_part(router, matrix):
         # Unlike `sum`, this adds in one order however many rows there are.
@@ -47,7 +47,7 @@ def _summed(router: Router, values: Array, divisor: float, matrix: Matrix) -> Ar
     return sums
 
 
-def _listed(router: Router, values: Array, matrix: Matrix) -> Array:
+def _listed(router: Router, values: Array, matrix: Rows) -> Array:
     listed = np.empty((matrix.shape[0], len(router.roots)))
     for rows, leaves in _leaves_by_part(router, matrix):
         listed[rows] = values.take(leaves).T
@@ -86,7 +86,7 @@ class TreesModel(ScoringModel, TreeParams):
     def _leaf_numbers(self) -> Array:
         return self._forest.leaf_numbers()
 
-    def _sum_over_trees(self, values: Array, divisor: float = 1) -> Callable[[Matrix], Array]:
+    def _sum_over_trees(self, values: Array, divisor: float = 1) -> Callable[[Rows], Array]:
         """The function that adds up the values of each row's leaves."""
         return partial(_summed, self._router, values, divisor)
 
@@ -215,5 +215,5 @@ class BoostedModel(TreeEnsembleModel, BoostingParams):
         parts = boosting_examples(self, loss, dataset, self._features).map(sums).collect()
         *errors, weight = sum(parts, np.zeros(len(router.roots) + 1))
         if not weight:
-            raise IllegalArgumentException(f"The column `{self.getLabelCol()}` has no rows.")
+            raise no_weight(self.getLabelCol(), self._optional(self.weightCol))
         return [float(error / weight) for error in errors]

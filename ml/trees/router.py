@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .strategy import Array, Matrix
+from ..arrays import Array, Rows
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Router:
     arity: Array
     members: Array
 
-    def descend(self, matrix: Matrix, rows: Array, nodes: Array) -> Array:
+    def descend(self, matrix: Rows, rows: Array, nodes: Array) -> Array:
         """The leaf that each of the rows reaches from the node in the same place of `nodes`."""
         dense = isinstance(matrix, np.ndarray)
         cells, starts = (matrix.ravel(), rows * matrix.shape[1]) if dense else (None, None)
@@ -45,7 +45,7 @@ class Router:
         members: Array = (octets >> (7 - (category & 7))) & 1
         return members
 
-    def leaves(self, matrix: Matrix) -> Array:
+    def leaves(self, matrix: Rows) -> Array:
         """The leaf that each row reaches in each tree, as an array of trees by rows."""
         trees, rows = len(self.roots), matrix.shape[0]
         found = self.descend(matrix, np.tile(np.arange(rows), trees), self.roots.repeat(rows))

@@ -6,17 +6,13 @@ from typing import Final
 
 import numpy as np
 
+from ..arrays import Array, generator
 from .bins import Block
-from .strategy import Array, Strategy
+from .strategy import Strategy
 
 THRESHOLDS, _ROWS, _FEATURES = range(3)
 _MOST_REPEATS: Final = 12
 _FEW_FEATURES: Final = 256
-
-
-def generator(seed: int, *purpose: int) -> np.random.Generator:
-    """Random numbers that are the same whenever they are drawn again."""
-    return np.random.default_rng([seed % 2**64, *purpose])
 
 
 @functools.cache

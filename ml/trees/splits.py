@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from .bins import Columns
 from .impurity import divisor, impurity_of, prediction_of, weight_of
-from .strategy import Array, Strategy
+from .strategy import Strategy
 
 _CONTINUOUS, _ORDERED, _UNORDERED = range(3)
 

@@ -1,14 +1,9 @@
 """How trees are to be grown: the values of an estimator's Params, in a form that tasks can use."""
 
 from dataclasses import dataclass
-from typing import Any, Final, TypeAlias
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
-
-Array: TypeAlias = NDArray[Any]
-Matrix: TypeAlias = Any
-"""Rows of features: a two-dimensional array, or a scipy CSR array."""
 
 EPSILON: Final = float(np.finfo(float).eps)
 

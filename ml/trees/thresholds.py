@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .strategy import EPSILON, Array, Matrix
+from ..arrays import Array, Rows
+from .strategy import EPSILON
 
 
-def thresholds_of(sample: Matrix, weights: Array, bins: int) -> Iterator[tuple[int, Array]]:
+def thresholds_of(sample: Rows, weights: Array, bins: int) -> Iterator[tuple[int, Array]]:
     """The number and thresholds of each column that has any, from a sparse sample of rows."""
     by_column = sample.tocsc()
     by_column.eliminate_zeros()

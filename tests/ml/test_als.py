@@ -161,11 +161,11 @@ class TestWithOneSession:
     @pytest.mark.parametrize(
         ("column", "value", "message"),
         [
-            ("user", "CAST(NULL AS INT)", "user Ids MUST NOT be Null"),
-            ("user", "1.5", "fractional part for column user, but got 1.5"),
-            ("item", "3000000000", "Integer range .* column item, but got 3000000000"),
-            ("item", "double('nan')", "column item, but got NaN"),
-            ("item", "'a'", "Column item must be of type numeric"),
+            ("user", "CAST(NULL AS INT)", "`user` has a null"),
+            ("user", "1.5", "whole numbers .* `user` has 1.5"),
+            ("item", "3000000000", "fit an integer, .* `item` has 3000000000"),
+            ("item", "double('nan')", "`item` has NaN"),
+            ("item", "'a'", "`item` has the type string"),
             ("rating", "double('nan')", "`rating` has NaN"),
             ("rating", "CAST(NULL AS INT)", "`rating` has a null"),
             ("rating", "1e300", "`rating` has 1.0E300"),
@@ -180,7 +180,7 @@ class TestWithOneSession:
                 model.transform(bad).collect()
 
     def test_no_ratings_are_refused(self, ratings):
-        with pytest.raises(IllegalArgumentException, match="No ratings"):
+        with pytest.raises(IllegalArgumentException, match="no ratings"):
             ALS().fit(ratings.limit(0))
 
 
@@ -200,3 +200,15 @@ def test_losing_a_worker_changes_no_bit_of_the_factors(monkeypatch, tmp_path):
         crash = cluster.inject(Fault.KILL_WORKER, at=JobFinished(count=8))
         assert factors(als.setCheckpointInterval(2).fit(ratings)) == expected
         assert crash.lost_blocks
+
+
+@pytest.mark.slow
+def test_a_fitted_and_a_loaded_model_outlive_two_of_three_workers(tmp_path):
+    with ChaosCluster(workers=3) as cluster:
+        ratings = frame_of(SparkSession(cluster.context), random_ratings(400, 30, 20))
+        model = ALS(rank=2, maxIter=2).fit(ratings)
+        model.save(tmp_path / "model")
+        loaded, expected = ALSModel.load(tmp_path / "model"), factors(model)
+        for _ in range(2):
+            cluster.inject(Fault.KILL_WORKER)
+        assert factors(model) == factors(loaded) == expected

@@ -123,10 +123,10 @@ def test_empty_input_and_nan_scores_give_sparks_values(spark, rows):
     ("evaluator", "column", "value", "message"),
     [
         (RegressionEvaluator(), "label", "nullif(label, 1)", "`label` has a null"),
-        (RegressionEvaluator(weightCol="w"), "w", "0", "`label` has no rows"),
-        (RegressionEvaluator(), "label", "'1'", "label must be of type numeric"),
+        (RegressionEvaluator(weightCol="w"), "w", "0", "`w` has no weight above 0"),
+        (RegressionEvaluator(), "label", "'1'", "`label` has the type string"),
         (BinaryClassificationEvaluator(weightCol="w"), "w", "w - 1", "`w` has -1.0"),
-        (BinaryClassificationEvaluator(), "rawPrediction", "1", "rawPrediction must be of type"),
+        (BinaryClassificationEvaluator(), "rawPrediction", "1", "`rawPrediction` has the type int"),
         (MulticlassClassificationEvaluator(), "label", "double('NaN')", "nan is not .* `label`"),
         (MulticlassClassificationEvaluator(metricName="logLoss"), "label", "3", "`label` has 3.0"),
         (RankingEvaluator(**LISTS), "answers", "if(w > 0, answers, NULL)", "`answers` has a null"),

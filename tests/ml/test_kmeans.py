@@ -105,9 +105,9 @@ def test_a_loaded_model_has_the_centres_and_no_summary(spark, tmp_path):
         ([[1.0], [float("nan")]], {}, "`features` has nan"),
         ([[1.0], [1e200]], {}, "`features` has .* longer than"),
         ([[1.0], [1.0, 2.0]], {}, "`features` has a vector of size 2"),
-        ([[1.0], [0.0]], {"distanceMeasure": "cosine"}, "zero-length .* `features`"),
-        ([[1.0]], {"weightCol": "zero"}, "weight is above 0"),
-        ([[1.0]], {"k": 1}, "parameter k given invalid value 1"),
+        ([[1.0], [0.0]], {"distanceMeasure": "cosine"}, "`features` has a vector of zeros"),
+        ([[1.0]], {"weightCol": "zero"}, "`zero` has no weight above 0"),
+        ([[1.0]], {"k": 1}, "`k` .* invalid value 1"),
     ],
 )
 def test_bad_input_is_named(spark, rows, settings, message):

@@ -102,10 +102,10 @@ def test_a_failed_fit_is_raised_and_the_users_cache_stays(spark, parallelism):
 @pytest.mark.parametrize(
     ("fold", "message"),
     [
-        ("id % 4", r"range \[0, 3\), but `fold` has 3"),
+        ("id % 4", r"`fold` has 3, .* range \[0, 3\)"),
         ("nullif(id % 4, 3)", "`fold` has None"),
         ("id % 2", "fold 2 is empty"),
-        ("id / 3", "`fold` must have integers"),
+        ("id / 3", "`fold` has the type double"),
     ],
 )
 def test_a_bad_fold_column_is_named(spark, fold, message):
@@ -115,7 +115,7 @@ def test_a_bad_fold_column_is_named(spark, fold, message):
 
 
 def test_values_are_checked_when_they_are_used_and_only_on_our_own_stages(spark):
-    with pytest.raises(IllegalArgumentException, match="numFolds given invalid value 1"):
+    with pytest.raises(IllegalArgumentException, match=r"`numFolds` .* invalid value 1"):
         tuner(CrossValidator, Remember(), numFolds=1).fit(spark.range(3))
     with pytest.raises(IllegalArgumentException, match="estimatorParamMaps"):
         tuner(CrossValidator, Remember(), ()).fit(spark.range(3))

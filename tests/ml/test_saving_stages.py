@@ -134,7 +134,7 @@ def test_sub_models_are_saved_unless_the_option_says_not_to(tmp_path):
         ({"class": "pathlib.Path"}, "no such subclass of Params"),
         ({"class": "absent.Stage"}, "make its module importable"),
         ({"class": "unittest.__main__.Stage"}, "no such subclass of Params"),
-        ({"class": "minispark.ml.Pipeline"}, "Expected class name .*RegressionEvaluator"),
+        ({"class": "minispark.ml.Pipeline"}, "Pipeline, not a .*RegressionEvaluator"),
         ({"paramMap": {"labelCol": {"array": "../other"}}}, "is damaged"),
     ],
 )

@@ -12,7 +12,7 @@ import pytest
 import scipy.sparse
 
 from minispark.errors import AnalysisException, PySparkException
-from minispark.ml import blocks
+from minispark.ml import blocks, columns
 from minispark.ml.functions import array_to_vector, predict_batch_udf, vector_to_array
 from minispark.ml.linalg import Matrices, SparseVector, Vectors, VectorUDT
 from minispark.sql import SparkSession
@@ -146,21 +146,21 @@ def test_conversions_name_the_column_with_a_null(session):
         frame.select(array_to_vector(F.array("id", F.lit(None)))).collect()
 
 
-@pytest.mark.parametrize("reader", [blocks.rows_of, blocks.dense_rows_of])
+@pytest.mark.parametrize("reader", [columns.rows_of, columns.dense_rows_of])
 def test_rows_become_vectors_in_each_form(session, reader):
     column = frame_of(session, [D(9), *MIXED]).toArrow()["v"].combine_chunks()[1:]
-    rows, sparse = reader(column, "v"), blocks.stored_of(column, "v").sparse
+    rows, sparse = reader(column, "v"), columns.stored_of(column, "v").sparse
     for form, kinds in ((True, [0] * 5), (False, [1] * 5), (sparse, [1, 0, 0, 1, 0])):
-        made = blocks.vectors_of(rows, form)
+        made = columns.vectors_of(rows, form)
         assert made.field("type").to_pylist() == kinds
-        assert blocks.dense_rows_of(made, "v").tolist() == [list(each) for each in MIXED]
-    indices = blocks.vectors_of(rows, "compressed").field("indices").to_pylist()
+        assert columns.dense_rows_of(made, "v").tolist() == [list(each) for each in MIXED]
+    indices = columns.vectors_of(rows, "compressed").field("indices").to_pylist()
     assert indices == [[0, 2], [1], [], None, []]
 
 
 def test_spark_keeps_a_vector_dense_when_the_forms_are_equally_small():
     for values in ([0, 0], [0, 1, 0, 0, 4]):
-        assert blocks.vectors_of(np.array([values]), "compressed").field("type").to_pylist() == [1]
+        assert columns.vectors_of(np.array([values]), "compressed").field("type").to_pylist() == [1]
 
 
 @pytest.mark.parametrize(

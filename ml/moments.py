@@ -1,11 +1,12 @@
 """Weighted means and spreads of columns, in one pass, and exact for a constant column."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from ..linalg.numbers import Floats
+from .linalg.numbers import Floats
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ class Moments:
         """The standard deviation of each column, taking the rows as a sample; 0 for one row."""
         share = 1 - self.squared_weight / self.weight**2
         return np.sqrt(self.variance / share) if share > 0 else np.zeros_like(self.mean)
+
+
+@np.errstate(all="ignore")
+def merged(parts: Iterable[Moments | None]) -> Moments | None:
+    """The moments of all the rows, where None stands for no rows."""
+    present = filter(None, parts)
+    first = next(present, None)
+    return first and sum(present, first)
 
 
 def inverse(deviations: Floats) -> Floats:
