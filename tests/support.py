@@ -11,6 +11,15 @@ ROOT = Path(__file__).parent.parent
 COMMANDS = Path(sys.executable).parent
 
 
+def first_is_quick(cases):
+    """Parameters of a costly test, of which all but the first are marked `slow`."""
+    import pytest  # Not at the top, where every task that uses this module would pay for it.
+
+    first, *others = cases
+    rows = [case if isinstance(case, tuple) else (case,) for case in others]
+    return [first, *(pytest.param(*row, marks=pytest.mark.slow) for row in rows)]
+
+
 def wait_for(condition, timeout_s=30):
     """Return the first true result of `condition`. For state that announces no event."""
     deadline = time.monotonic() + timeout_s

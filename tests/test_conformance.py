@@ -9,21 +9,28 @@ from support import COMMANDS
 
 JOBS = sorted((Path(__file__).parent / "conformance").glob("*/*.py"))
 LOCAL, CLUSTER = "local[2]", "local-cluster[2,1,1024]"
-# On a cluster, the others are among the slow tests.
-QUICK_ON_A_CLUSTER = {
-    "api/shared_variables",
-    "dataframe/join_kinds",
-    "io_udf/parquet_daily_partitions",
-    "io_udf/python_udfs",
-    "rdd/order_joins",
-    "rdd/ship_dependencies",
+# How the names of the quick jobs begin. The others are among the slow tests.
+QUICK = {
+    LOCAL: (
+        "api/",
+        "dataframe/",
+        "frames/function_tour",
+        "frames/method_tour",
+        "io_udf/format_round_trips",
+        "io_udf/pandas_udf_scoring",
+        "io_udf/python_udfs",
+        "ml/vectors",
+        "rdd/",
+        "streaming/sessions_and_group_state",
+    ),
+    CLUSTER: ("api/shared_variables", "dataframe/join_kinds", "rdd/ship_dependencies"),
 }
 
 
 def case(job, master):
     name = f"{job.parent.name}/{job.stem}"
-    quick = master == LOCAL or name in QUICK_ON_A_CLUSTER
-    return pytest.param(job, master, id=f"{name}-{master}", marks=() if quick else pytest.mark.slow)
+    marks = () if name.startswith(QUICK[master]) else pytest.mark.slow
+    return pytest.param(job, master, id=f"{name}-{master}", marks=marks)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import Tally, wait_for
+from support import Tally, first_is_quick, wait_for
 
 from minispark.api.iteration import Iterations
 from minispark.errors import SparkException
@@ -81,7 +81,7 @@ def test_a_mapped_block_is_read_from_another_executor(cluster, tmp_path):
     assert calls.counts() == {"0": 1, "1": 1}
 
 
-@pytest.mark.parametrize("has_folder", [True, False])
+@pytest.mark.parametrize("has_folder", first_is_quick([True, False]))
 def test_a_loop_outlives_a_worker_and_its_disk_stays_flat(cluster, tmp_path, has_folder):
     context, calls = cluster.context, Tally(tmp_path / "calls")
     if has_folder:

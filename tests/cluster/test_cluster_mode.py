@@ -246,6 +246,7 @@ def test_supervise_restarts_a_killed_driver_with_back_off(site):
     assert site.stop() == []
 
 
+@pytest.mark.slow
 def test_supervise_follows_a_lost_worker_even_after_a_restart_of_the_master(site):
     first = site.add_worker()
     driver = site.submit(GUARDED, "--supervise")

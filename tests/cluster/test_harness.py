@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import Tally, wait_for
+from support import Tally, first_is_quick, wait_for
 
 from minispark import StorageLevel
 from minispark.testing import (
@@ -31,7 +31,9 @@ def pairs_of(sc):
     return sc.range(6000, numSlices=6).map(lambda n: (n % 7, n))
 
 
-@pytest.mark.parametrize("fault", [Fault.KILL_SLOT, Fault.KILL_EXECUTOR, Fault.FILL_DISK])
+@pytest.mark.parametrize(
+    "fault", first_is_quick([Fault.KILL_SLOT, Fault.KILL_EXECUTOR, Fault.FILL_DISK])
+)
 def test_a_fault_in_a_task_costs_an_attempt(cluster, sc, tmp_path, fault):
     def gated(index, rows):
         (tmp_path / f"running-{index}").touch()
@@ -50,7 +52,14 @@ def test_a_fault_in_a_task_costs_an_attempt(cluster, sc, tmp_path, fault):
 
 @pytest.mark.parametrize(
     "fault",
-    [Fault.KILL_WORKER, Fault.STOP_WORKER, Fault.CORRUPT_SHUFFLE_FILE, Fault.DELETE_SHUFFLE_FILE],
+    first_is_quick(
+        [
+            Fault.KILL_WORKER,
+            Fault.STOP_WORKER,
+            Fault.CORRUPT_SHUFFLE_FILE,
+            Fault.DELETE_SHUFFLE_FILE,
+        ]
+    ),
 )
 def test_lost_map_outputs_and_only_those_are_recomputed(cluster, sc, fault):
     strike = cluster.inject(fault, at=JobFinished())
@@ -67,11 +76,13 @@ def test_lost_map_outputs_and_only_those_are_recomputed(cluster, sc, fault):
 
 @pytest.mark.parametrize(
     ("fault", "level"),
-    [
-        (Fault.CORRUPT_BLOCK, StorageLevel.DISK_ONLY),
-        (Fault.DELETE_BLOCK, StorageLevel.DISK_ONLY),
-        (Fault.DELETE_BLOCK, StorageLevel.MEMORY_ONLY),
-    ],
+    first_is_quick(
+        [
+            (Fault.CORRUPT_BLOCK, StorageLevel.DISK_ONLY),
+            (Fault.DELETE_BLOCK, StorageLevel.DISK_ONLY),
+            (Fault.DELETE_BLOCK, StorageLevel.MEMORY_ONLY),
+        ]
+    ),
 )
 def test_a_lost_block_and_only_that_is_recomputed(cluster, sc, tmp_path, fault, level):
     tally = Tally(tmp_path / "tally")
@@ -86,13 +97,15 @@ def test_a_lost_block_and_only_that_is_recomputed(cluster, sc, tmp_path, fault, 
 @IMPATIENT
 @pytest.mark.parametrize(
     "fault",
-    [
-        Fault.FREEZE_EXECUTOR,
-        Fault.FREEZE_WORKER,
-        Fault.CUT_CONNECTION,
-        Fault.DELAY_CONNECTION,
-        Fault.DROP_CONNECTION,
-    ],
+    first_is_quick(
+        [
+            Fault.FREEZE_EXECUTOR,
+            Fault.FREEZE_WORKER,
+            Fault.CUT_CONNECTION,
+            Fault.DELAY_CONNECTION,
+            Fault.DROP_CONNECTION,
+        ]
+    ),
 )
 def test_f50_a_peer_that_falls_silent_is_given_up(cluster, sc, capfd, fault):
     cluster.inject(fault, at=TaskFinished(count=2))
@@ -111,7 +124,7 @@ def test_a_frozen_slot_holds_its_task_until_it_is_healed(cluster, sc):
     assert not cluster.recomputed(stage=1)
 
 
-@pytest.mark.parametrize("fault", [Fault.KILL_MASTER, Fault.FREEZE_MASTER])
+@pytest.mark.parametrize("fault", first_is_quick([Fault.KILL_MASTER, Fault.FREEZE_MASTER]))
 def test_f54_jobs_do_not_need_the_master(cluster, sc, fault):
     master = psutil.Process(cluster.daemons.master.process.pid)
     strike = cluster.inject(fault, at=JobStarted())

@@ -183,6 +183,7 @@ print(pairs.values().sum())
 """
 
 
+@pytest.mark.slow
 def test_a_job_survives_a_cut_link_and_the_far_worker_comes_back(machines):
     near, far = machines
     _, far_worker = start_daemons(near, far)

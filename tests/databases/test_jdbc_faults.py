@@ -4,6 +4,7 @@ import os
 import time
 
 import pytest
+from support import first_is_quick
 
 from minispark.testing import Fault, JobFinished, TaskFinished
 
@@ -12,12 +13,14 @@ TOTALS = "SELECT count(*), count(DISTINCT id), sum(id) FROM t"
 
 @pytest.mark.parametrize(
     ("fault", "moment"),
-    [
-        (Fault.KILL_EXECUTOR, TaskFinished(count=2)),
-        (Fault.KILL_EXECUTOR, JobFinished()),
-        # By now the driver has loaded some of the rows.
-        (Fault.KILL_WORKER, JobFinished(count=3)),
-    ],
+    first_is_quick(
+        [
+            (Fault.KILL_EXECUTOR, TaskFinished(count=2)),
+            (Fault.KILL_EXECUTOR, JobFinished()),
+            # By now the driver has loaded some of the rows.
+            (Fault.KILL_WORKER, JobFinished(count=3)),
+        ]
+    ),
 )
 def test_f34_a_copy_has_each_row_once_whoever_dies(cluster, spark, postgres, fault, moment):
     postgres.run("CREATE TABLE source AS SELECT id FROM generate_series(1, 1000) id")

@@ -368,6 +368,7 @@ def test_pods_end_when_their_driver_is_killed(api):
     assert not list(api.folder.glob("*/minispark-*"))
 
 
+@pytest.mark.slow
 def test_a_submitted_query_runs_in_pods_that_come_for_it(api, submit, tmp_path):
     (tmp_path / "beside.py").write_text("def double(n):\n    return 2 * n\n")
     script = """

@@ -7,7 +7,7 @@ from operator import add
 
 import pytest
 from gates import Gate, attempt, executor_process, executors, watch
-from support import Tally, wait_for
+from support import Tally, first_is_quick, wait_for
 
 from minispark import BarrierTaskContext, SparkConf, SparkContext, StorageLevel, TaskContext
 from minispark.errors import SparkException
@@ -215,7 +215,7 @@ def test_f14_a_twin_that_finishes_late_on_the_same_executor_changes_nothing(clus
     assert Counter(end.stage for end in ends if end.accepted)[0] == 2
 
 
-@pytest.mark.parametrize("level", ["MEMORY_ONLY_2", "DISK_ONLY_2"])
+@pytest.mark.parametrize("level", first_is_quick(["MEMORY_ONLY_2", "DISK_ONLY_2"]))
 @pytest.mark.cluster(workers=3)
 def test_a_replicated_cache_survives_a_worker_without_recomputing(cluster, sc, tally, level):
     cached = tallied(sc.parallelize(range(60), 6), tally).persist(getattr(StorageLevel, level))

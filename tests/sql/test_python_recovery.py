@@ -1,12 +1,13 @@
 """Queries with Python in them lose a process on the way."""
 
 import pytest
+from support import first_is_quick
 
 from minispark.sql import functions as F
 from minispark.testing import Fault, TaskFinished
 
 
-@pytest.mark.parametrize("fault", [Fault.KILL_EXECUTOR, Fault.KILL_WORKER])
+@pytest.mark.parametrize("fault", first_is_quick([Fault.KILL_EXECUTOR, Fault.KILL_WORKER]))
 def test_a_loss_between_python_stages_changes_no_written_row(cluster, spark, tmp_path, fault):
     spark.conf.set("spark.sql.shuffle.partitions", 5)
     key = F.udf(lambda n: n % 50, "long")

@@ -10,6 +10,7 @@ from collections import Counter
 import duckdb
 import pytest
 from random_queries import SCHEMA, Query, tables
+from support import first_is_quick
 
 from minispark.sql import SparkSession
 from minispark.testing import Fault, TaskFinished
@@ -87,7 +88,7 @@ def test_join_strategies_partitions_and_adaptive_plans_change_no_row(sc, oracle)
         check(spark, oracle, seed, hint)
 
 
-@pytest.mark.parametrize("fault", [Fault.KILL_EXECUTOR, Fault.KILL_WORKER])
+@pytest.mark.parametrize("fault", first_is_quick([Fault.KILL_EXECUTOR, Fault.KILL_WORKER]))
 def test_a_loss_in_the_middle_of_a_query_changes_no_row(cluster, sc, oracle, fault):
     joins = [seed for seed in SEEDS if Query(seed).for_spark().count(" JOIN ") > 1]
     rng = random.Random(f"{fault} {SEEDS}")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from storage_support import MIB, files, noise, outcomes, scratch, spilled_bytes
-from support import Tally, wait_for
+from support import Tally, first_is_quick, wait_for
 
 from minispark import StorageLevel
 
@@ -157,7 +157,9 @@ def test_f26_a_reader_finishes_a_block_that_is_dropped_meanwhile(sc, tally, tmp_
 
 
 @pytest.mark.spark_conf({**SMALL, "spark.task.maxFailures": "1"})
-@pytest.mark.parametrize(("level", "computed"), [("MEMORY_ONLY", 2), ("MEMORY_AND_DISK", 1)])
+@pytest.mark.parametrize(
+    ("level", "computed"), first_is_quick([("MEMORY_ONLY", 2), ("MEMORY_AND_DISK", 1)])
+)
 def test_f26_a_partition_larger_than_the_store_goes_to_disk_or_stays_uncached(
     sc, tally, level, computed
 ):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 from storage_support import MIB, STRICT, TINY, context, noise, outcomes, spilled_bytes
+from support import first_is_quick
 
 ROWS = 40_000
 
@@ -209,13 +210,15 @@ def rare_huge_rows(sc):
 @pytest.mark.spark_conf(STRICT)
 @pytest.mark.parametrize(
     "operation",
-    [
-        lambda rdd: rdd.sortByKey(True, 2),
-        lambda rdd: rdd.reduceByKey(max, 2),
-        lambda rdd: rdd.groupByKey(2).flatMapValues(iter),
-        lambda rdd: rdd.repartition(2),
-        lambda rdd: rdd.cache(),
-    ],
+    first_is_quick(
+        [
+            lambda rdd: rdd.sortByKey(True, 2),
+            lambda rdd: rdd.reduceByKey(max, 2),
+            lambda rdd: rdd.groupByKey(2).flatMapValues(iter),
+            lambda rdd: rdd.repartition(2),
+            lambda rdd: rdd.cache(),
+        ]
+    ),
     ids=["sort", "reduceByKey", "groupByKey", "repartition", "cache"],
 )
 def test_rare_huge_rows_that_samples_miss_do_not_outgrow_the_executor(sc, operation):
