@@ -1,6 +1,7 @@
 """Fixtures shared by the tests. `sc` and `cluster` come from minispark's own pytest plugin."""
 
 import os
+import signal
 import subprocess
 import textwrap
 
@@ -29,6 +30,8 @@ def own_home(tmp_path_factory, monkeypatch):
 
 
 def pytest_configure(config):
+    # A script's `&` starts us with Ctrl-C ignored, and each process of a test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "shared_context: neighbours with equal settings share `sc`")
 
 

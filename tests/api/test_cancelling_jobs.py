@@ -84,8 +84,6 @@ def start_spinning_job(folder, master, ending):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        # A shell starts background commands with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_for((folder / "spinning").exists)
     return driver

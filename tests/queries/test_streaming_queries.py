@@ -291,7 +291,6 @@ def test_the_end_of_a_script_stops_its_queries_and_leaves_nothing(submit, tmp_pa
             threading.Timer(0, os.kill, [os.getpid(), signal.SIGINT]).start()
             wait()
 
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         spark, ran = SparkSession.builder.master("local[1]").getOrCreate(), threading.Event()
         spark.streams.addListener(Last())
         rows = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 5).load()
