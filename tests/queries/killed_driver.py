@@ -16,7 +16,7 @@ from query_support import QUERIES, Feed, writer
 from minispark.sql import SparkSession
 
 # Batch numbers and random names, but not the numbers of a batch's files.
-VARYING = r"[0-9a-f][0-9a-f-]{15,}|(?<=[/.])\d+$|(?<=state/).*"
+VARYING = r"[0-9a-f][0-9a-f-]{15,}|(?<=[/.])\d+(?=(\.tmp)?$)|(?<=state/).*"
 
 
 class Progress(threading.local):

@@ -47,6 +47,7 @@ def test_f63_a_driver_killed_at_each_step_of_a_batch_loses_and_repeats_nothing(f
         log.touch()
     steps = None
     while steps != (steps := [log.read_text() for log in logs]):
+        assert steps[0].count("\n") < 50, "A step's name has a part that `VARYING` must hide."
         feed.add(3)
         run = subprocess.run(command, text=True, capture_output=True, timeout=100)
         assert run.returncode == -signal.SIGKILL, run.stderr
