@@ -55,15 +55,15 @@ def turn(engine: str, workload: Path, folder: str, *, watch_memory: bool = False
     return Turn(*json.loads(text.rpartition("RESULT ")[2].splitlines()[0]), peak / 1e6)
 
 
-def compare(name: str, repeats: int) -> list[str]:
+def compare(name: str, scale: float, repeats: int) -> list[str]:
     """One row of the table."""
     path = WORKLOADS[name]
     prepare = runpy.run_path(str(path))["prepare"]
     with tempfile.TemporaryDirectory() as folder:
-        prepare(folder, 0.1)
+        prepare(folder, scale / 10)
         small = turn("minispark", path, folder, watch_memory=True)
     with tempfile.TemporaryDirectory() as folder:
-        prepare(folder, 1)
+        prepare(folder, scale)
         large = turn("minispark", path, folder, watch_memory=True)
         turns = {engine: [turn(engine, path, folder) for _ in range(repeats)] for engine in ENGINES}
     for engine, own in turns.items():
@@ -77,13 +77,14 @@ def compare(name: str, repeats: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the data's size")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     sys.path.append(str(HERE / "pipelines"))
     print("| Workload | minispark | PySpark | Times faster | Memory at a tenth | At full size |")
     print("|---" * 6 + "|")
     for name in options.workloads:
-        print("|", " | ".join(compare(name, options.repeats)), "|", flush=True)
+        print("|", " | ".join(compare(name, options.scale, options.repeats)), "|", flush=True)
 
 
 if __name__ == "__main__":
