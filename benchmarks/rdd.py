@@ -101,7 +101,7 @@ def print_table(timings: Timings) -> None:
         others = ", ".join(f"{engine} {seconds:.2f} s" for engine, seconds in medians.items())
         print(f"| {title} | {ours:.2f} s | {theirs:.1f} s | {ratios[workload]:.1f} | {others} |")
     mean = statistics.geometric_mean(ratios[workload] for workload in DATA_WORKLOADS)
-    print(f"| Geometric mean of the last four | | | {mean:.1f} | |")
+    print(f"| Geometric mean of the last four | | | {mean:.2f} | |")
 
 
 def compare_ui(repeats: int) -> None:

@@ -23,6 +23,8 @@ from .sizes import batched
 TakeBuffer = Callable[[pickle.PickleBuffer], None]
 
 _PROTOCOL = 5
+# After a payload that would not shrink, this many times its bytes are written as they are.
+_UNTRIED_PER_FAILURE = 15
 _slot_follows_definitions = False
 
 
@@ -74,7 +76,7 @@ class BatchWriter:
         self._take_buffer = take_buffer
         self._dispatch_table = {**copyreg.dispatch_table, **cloudpickle.Pickler._dispatch_table}
         self._definitions: dict[str, bytes] = {}
-        self.compress = True
+        self._untried_bytes = 0
         self.size = 0
         self.pickled_size = 0
         self.fingerprint = 0
@@ -101,11 +103,18 @@ class BatchWriter:
 
     def add_payload(self, kind: int, payload: bytes) -> None:
         """Write bytes as they are."""
-        for chunk, checksum in chunks.encode_chunks(kind, payload, self.compress):
+        start, compress = self.size, self._untried_bytes <= 0
+        for chunk, checksum in chunks.encode_chunks(kind, payload, compress):
             self._write(chunk)
             self.size += len(chunk)
             if kind == chunks.BATCH:
                 self.fingerprint = zlib.crc32(checksum.to_bytes(4), self.fingerprint)
+        if kind != chunks.BATCH:  # Only the data may decide what the fingerprint covers.
+            return
+        if not compress:
+            self._untried_bytes -= len(payload)
+        elif self.size - start >= len(payload):
+            self._untried_bytes = _UNTRIED_PER_FAILURE * len(payload)
 
 
 def load_batches(

@@ -19,7 +19,6 @@ Extent = tuple[int, int]
 
 # Runs that are merged, or buckets that are filled, at one time.
 FAN = 64
-_BATCHES_BETWEEN_TRIALS = 15
 
 
 class Workspace:
@@ -71,13 +70,12 @@ class SpillFile:
         self._workspace = workspace
         self.path, self._file = workspace.create()
         self._writer = BatchWriter(self._file.write)
-        self._next_trial = 0
 
     def append(self, batches: Iterable[object]) -> Extent:
         """Write batches one after the other. Nothing else may be appended meanwhile."""
         start = self._writer.size
         for batch in batches:
-            self._add(batch)
+            self._writer.add(batch)
         self._file.flush()
         self._workspace.spilled_bytes += self._writer.size - start
         return start, self._writer.size
@@ -95,15 +93,6 @@ class SpillFile:
         self._file.close()
         with contextlib.suppress(FileNotFoundError):
             os.unlink(self.path)
-
-    def _add(self, batch: object) -> None:
-        """After a batch that would not shrink, compression is not tried for a while."""
-        writer = self._writer
-        stored, pickled = writer.size, writer.pickled_size
-        writer.compress = stored >= self._next_trial
-        writer.add(batch)
-        if writer.compress and writer.size - stored >= writer.pickled_size - pickled:
-            self._next_trial = writer.size + _BATCHES_BETWEEN_TRIALS * (writer.size - stored)
 
 
 class Spool:

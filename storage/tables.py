@@ -39,7 +39,8 @@ class Table(Protocol):
     def shrink(self, group_bytes: int) -> None:
         """Lower `size`: measure it better, or move groups above `group_bytes` to disk."""
 
-    def rows(self) -> Iterable[Row]: ...
+    def rows(self) -> Iterable[Row]:
+        """The rows. After this, the table can only be cleared."""
 
     def batches(self, batch_bytes: int) -> Iterator[Columns]:
         """The rows, in batches of about `batch_bytes`."""
@@ -70,13 +71,15 @@ class CombiningTable:
     def add_pairs(self, pairs: Iterable[tuple[Any, Any]], size: int) -> None:
         """Take in pairs of about `size` bytes."""
         combined, create, merge = self.combined, self._create, self._merge
-        before = len(combined)
+        before, missing = len(combined), object()
         if create is None:
             for key, value in pairs:
-                combined[key] = merge(combined[key], value) if key in combined else value
+                so_far = combined.get(key, missing)
+                combined[key] = value if so_far is missing else merge(so_far, value)
         else:
             for key, value in pairs:
-                combined[key] = merge(combined[key], value) if key in combined else create(value)
+                so_far = combined.get(key, missing)
+                combined[key] = create(value) if so_far is missing else merge(so_far, value)
         self._size += size
         if create is not None and len(combined) > before:  # A zero can dwarf the values.
             self._size += (len(combined) - before) * estimate(next(reversed(combined.values())))
@@ -157,11 +160,13 @@ class GroupingTable:
                     self._count(side, -moved, -moved * (each - 8))
 
     def rows(self) -> Iterable[Row]:
-        first, *others = self._groups
-        if not others:
-            return first.items()
-        keys = dict.fromkeys(chain(*self._groups))
-        return zip(keys, *(map(g.get, keys, repeat(())) for g in self._groups), strict=True)
+        return chain.from_iterable(map(self._rows_from, range(len(self._groups))))
+
+    def _rows_from(self, side: int) -> Iterator[Row]:
+        """The rows whose keys first appear in one input. They are taken out of the later ones."""
+        groups = self._groups[side]
+        later = [map(other.pop, groups, repeat(())) for other in self._groups[side + 1 :]]
+        return zip(groups, *[repeat(())] * side, groups.values(), *later, strict=False)
 
     def batches(self, batch_bytes: int) -> Iterator[Columns]:
         self.shrink(batch_bytes)
