@@ -107,8 +107,9 @@ def test_f53_a_dead_scheduler_fails_its_jobs(sc):
 
 async def test_timers_deliver_in_order_of_time():
     actor = Scripted()
-    actor.after(0.02, "second")
+    actor.after(3600, "too late")
     actor.after(0, "first")
+    actor.after(0.02, "second")
     assert [await actor.heard.get() for _ in range(2)] == ["first", "second"]
     actor.every(0.001, "again")
     assert [await actor.heard.get() for _ in range(3)] == ["again"] * 3
