@@ -170,9 +170,11 @@ class AppHost(Actor[_Message]):
 
     def _launch(self, executor: _Executor) -> None:
         allotment = executor.allotment
+        # In local mode, the job's script can delete a variable between its listing and its reading.
+        inherited = {name: os.environ.get(name) for name in os.environ}
         environment = {
             "OMP_NUM_THREADS": str(self._settings[table.TASK_CPUS]),
-            **os.environ,
+            **{name: value for name, value in inherited.items() if value is not None},
             **self._settings.executor_environment,
             "PYTHONHASHSEED": "0",
         }

@@ -46,3 +46,25 @@ def test_numpy_arrays_are_records_and_stay_writable(sc):
 def test_a_closure_larger_than_any_message_reaches_tasks(sc):
     table = np.random.default_rng(0).integers(0, 2**62, 3_000_000)
     assert sc.range(4).map(lambda n: table[-n]).collect() == [table[-n] for n in range(4)]
+
+
+def test_a_script_may_change_its_environment_while_an_executor_starts(submit):
+    run = submit("""
+        import os, sys, threading
+        from pyspark import SparkContext
+
+        def churn():
+            while not done.is_set():
+                os.environ.update({f"CHURN_{n}": "1" for n in range(500)})
+                for n in range(500):
+                    del os.environ[f"CHURN_{n}"]
+
+        done = threading.Event()
+        sys.setswitchinterval(1e-5)
+        threading.Thread(target=churn, daemon=True).start()
+        for _ in range(3):
+            with SparkContext("local[1]") as sc:
+                print(sc.range(3).sum())
+        done.set()
+    """)
+    assert (run.stdout.split(), run.stderr) == (["3"] * 3, "")
