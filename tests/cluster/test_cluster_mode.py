@@ -528,5 +528,7 @@ def test_what_cannot_be_sent_or_found_is_named(site, tmp_path):
 def test_the_flags_for_executors_size_them(site, options, sizes):
     worker = site.add_worker("--memory=1g", cores=4)
     site.shell.submit(site.master.url, "", *options.split()).output()
-    launched = worker.events("launching executor")
+    # The master may hear of the executors' end before the job's, and order new ones.
+    ended = worker.logged("executor exited")["timestamp"]
+    launched = [each for each in worker.events("launching executor") if each["timestamp"] < ended]
     assert [(executor["cores"], executor["memory"]) for executor in launched] == sizes
