@@ -81,6 +81,7 @@ def test_the_optimizer_changes_no_row(sc, oracle, settings):
         check(spark, oracle, seed)
 
 
+@pytest.mark.slow
 def test_join_strategies_partitions_and_adaptive_plans_change_no_row(sc, oracle):
     sessions = [(hint, session_with(sc, settings)) for hint, settings in EXCHANGING_PLANS]
     for seed in SEEDS:

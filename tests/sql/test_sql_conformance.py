@@ -35,7 +35,7 @@ def failures(prefix, master="local[2]", settings=None):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("prefix", ["core", "more"])
+@pytest.mark.parametrize("prefix", ["core", pytest.param("more", marks=pytest.mark.slow)])
 def test_every_case_passes(prefix):
     assert failures(prefix) == []
 

@@ -133,6 +133,7 @@ def tiny():
     return rows_and_spills(TINY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_spill_gives_the_very_same_sequence(name, ample, tiny):
     (expected, unspilled), (rows, spilled) = ample[name], tiny[name]
