@@ -56,6 +56,8 @@ def resolve_path(path: "str | os.PathLike[str]", base: str | None = None) -> str
         return f"{scheme}://{host}{key.rstrip('/') if host else key}"
     if not text:
         raise PathNotFoundError("The path is empty.")
+    if base and is_remote(base):
+        return resolve_path(os.path.join(base, text))
     return os.path.normpath(os.path.join(base or os.getcwd(), text))
 
 

@@ -6,7 +6,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...errors import SparkException
-from ...storage.filesystems import FileSystem, InputFile, filesystem, is_remote, locked_folder
+from ...storage.filesystems import (
+    FileSystem,
+    InputFile,
+    StoreError,
+    filesystem,
+    is_remote,
+    locked_folder,
+)
 from ...storage.whole_files import entries_below, explaining_writes
 from ..sources.listing import is_hidden
 
@@ -90,8 +97,11 @@ def move_files(moves: Sequence[tuple[str, str]]) -> None:
         source, target = paths
         files = filesystem(source)
         if found := files.stat(source):
-            with contextlib.suppress(FileNotFoundError):  # Another process has just moved it.
+            try:
                 files.publish(found, target)
+            except (FileNotFoundError, StoreError):
+                if files.stat(source):  # Or else another process has just moved it.
+                    raise
             files.delete(source)
 
     make(list({os.path.dirname(target) for _, target in moves}))

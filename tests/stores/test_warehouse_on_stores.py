@@ -2,7 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from minispark.catalyst.catalog.folders import move_files
 from minispark.sql import SparkSession
+from minispark.storage.filesystems import filesystem
 
 
 def test_tables_are_kept_on_a_store(session, store):
@@ -20,3 +22,30 @@ def test_tables_are_kept_on_a_store(session, store):
     own.sql("DROP TABLE u")
     own.sql("CREATE TABLE u (z INT)")
     assert own.table("u").count() == 0
+
+
+def test_databases_and_tables_get_their_usual_folders_on_a_store(session, store):
+    own = SparkSession(session.sparkContext, options={"spark.sql.warehouse.dir": f"{store}/wh"})
+    own.sql("CREATE DATABASE shop")
+    assert own.catalog.getDatabase("shop").locationUri == f"{store}/wh/shop.db"
+    places = {"t": "t", "shop.t": "shop.db/t", "shop.u LOCATION 'a/../b'": "shop.db/b"}
+    for n, (table, folder) in enumerate(places.items()):
+        own.sql(f"CREATE TABLE {table} AS SELECT {n}")
+        assert session.read.parquet(f"{store}/wh/{folder}").collect() == [(n,)]
+
+
+def test_a_move_that_another_writer_finishes_first_is_done(session, store, monkeypatch):
+    files = filesystem(f"{store}/staged")
+    with files.create(f"{store}/staged") as staged:
+        staged.write(b"rows")
+
+    def overtaken(self, source, target):
+        publish(self, source, target)
+        self.delete(source.path)
+        publish(self, source, target)
+
+    publish = type(files).publish
+    monkeypatch.setattr(type(files), "publish", overtaken)
+    move_files([(f"{store}/staged", f"{store}/placed")])
+    assert files.stat(f"{store}/placed").size == 4
+    assert files.stat(f"{store}/staged") is None
