@@ -102,6 +102,8 @@ class S3Store(ObjectStore):
         text = self._settings.scrubbed(str(error))
         if "ACCESS_DENIED" in text or "HTTP status 403" in text:
             return AccessDeniedError(f"{path}: access is denied. Check the keys. {text}")
+        if "NO_SUCH_KEY" in text:  # pyarrow reports the missing source of a copy as any failure.
+            return FileNotFoundError(f"{path}: {text}")
         return StoreError(f"{path}: {text}")
 
 

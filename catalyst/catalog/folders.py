@@ -6,14 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...errors import SparkException
-from ...storage.filesystems import (
-    FileSystem,
-    InputFile,
-    StoreError,
-    filesystem,
-    is_remote,
-    locked_folder,
-)
+from ...storage.filesystems import FileSystem, InputFile, filesystem, is_remote, locked_folder
 from ...storage.whole_files import entries_below, explaining_writes
 from ..sources.listing import is_hidden
 
@@ -99,7 +92,7 @@ def move_files(moves: Sequence[tuple[str, str]]) -> None:
         if found := files.stat(source):
             try:
                 files.publish(found, target)
-            except (FileNotFoundError, StoreError):
+            except FileNotFoundError:
                 if files.stat(source):  # Or else another process has just moved it.
                     raise
             files.delete(source)

@@ -36,6 +36,7 @@ def test_databases_and_tables_get_their_usual_folders_on_a_store(session, store)
 
 def test_a_move_that_another_writer_finishes_first_is_done(session, store, monkeypatch):
     files = filesystem(f"{store}/staged")
+    files.make_folders(store)
     with files.create(f"{store}/staged") as staged:
         staged.write(b"rows")
 
