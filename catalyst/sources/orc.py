@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 import pyarrow as pa
 from pyarrow import orc
 
-from ...api.files.paths import InputFile
+from ...api.files.paths import InputFile, is_remote
 from ...configs import sql_table as sql
 from ...configs.units import MIB
 from .. import types as t
@@ -20,6 +20,7 @@ from .file_table import FileProvider
 from .options import IDLE_OPTIONS, Options, check_options, codec_choice, flag, whole_number
 from .orc_columns import OrcColumns, orc_field, orc_values, spark_type
 from .orc_far_times import far_batches
+from .orc_zeros import check_stripes
 from .schemas import check_types, schema_of, schema_of_files
 
 if TYPE_CHECKING:
@@ -118,6 +119,8 @@ class _OrcReader(NamedTuple):
             count = reader.nstripes
             middles = [file.size * (2 * n + 1) // (2 * count) for n in range(count)]
             stripes = [n for n, at in enumerate(middles) if split.start <= at < split.end]
+            if not is_remote(file.path):  # On a store, each header would cost a request.
+                check_stripes(opened, reader, stripes)
             wanted = [name for name in names if name is not None]
             for stripe in stripes:
                 for batch in _stripe_batches(file, reader, wanted, stripe):

@@ -111,3 +111,16 @@ def test_each_stripe_is_read_once_at_any_split_size(spark, tmp_path):
         session = spark.newSession()
         session.conf.set("spark.sql.files.maxPartitionBytes", size)
         assert [n for (n,) in session.read.orc(path).collect()] == list(range(20_000))
+
+
+@pytest.mark.parametrize("codec", ["zstd", "snappy", "zlib", "lz4"])
+def test_zeros_in_place_of_chunks_are_refused_in_any_stripe(spark, tmp_path, codec):
+    path, rows = tmp_path / "a.orc", pa.table({"n": [str(n * 7919) for n in range(200_000)]})
+    orc.write_table(rows, path, compression=codec, stripe_size=100_000)
+    assert orc.ORCFile(path).nstripes > 2
+    assert spark.read.orc(str(path)).toArrow()["n"].to_pylist() == rows["n"].to_pylist()
+    data = path.read_bytes()
+    third = len(data) // 3
+    path.write_bytes(data[:third] + bytes(third) + data[2 * third :])
+    with pytest.raises(ConditionError, match=r"FAILED_READ_FILE.*a\.orc.*no length"):
+        spark.read.orc(str(path)).collect()
