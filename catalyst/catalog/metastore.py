@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from ...api.files.paths import is_within
-from ...errors import SparkException, SparkRuntimeException
+from ...errors import AnalysisException, SparkException, SparkRuntimeException
 from ...storage.filesystems import InputFile, filesystem, is_remote
 from ...storage.journal import taking_turns
 from ...storage.whole_files import explaining_writes, write_whole
@@ -98,21 +98,36 @@ class Metastore:
     def change(self, edit: Callable[[Contents], T]) -> T:
         """Commit what `edit` does to a copy of the catalog. It may be called several times."""
         if not self._files():  # An edit that fails or changes nothing must create no folder.
-            trial = self._empty.following()
-            result = edit(trial)
-            if _same(trial, self._empty):
+            before, after, result = self._tried(edit, self.contents)
+            if _same(after, before):
                 return result
         with folders.locked(self._folder):
             while True:
-                before = self._settled()
-                after = before.following()
-                result = edit(after)
+                before, after, result = self._tried(edit, self._settled)
                 if _same(after, before):
                     return result
                 folders.check_possible(after.steps.remove, after.steps.move, after.steps.make)
                 if self._write(after):
                     self._settled()
                     return result
+
+    def check(self, edit: Callable[[Contents], object]) -> None:
+        """Raise what `change` would raise for an edit, and change nothing."""
+        self._tried(edit, self.contents)
+
+    def _tried(
+        self, edit: Callable[[Contents], T], present: Callable[[], Contents]
+    ) -> tuple[Contents, Contents, T]:
+        """The catalog before and after an edit, and the edit's result."""
+        while True:
+            before = present()
+            after = before.following()
+            try:
+                return before, after, edit(after)
+            except AnalysisException:
+                # Or else the edit may have seen the files of a later change than its catalog.
+                if self._read().number == before.number:
+                    raise
 
     def files_of(self, folder: str, contents: Contents) -> list[str]:
         """The files below a table's folder, but for the catalog's and those of tables inside."""

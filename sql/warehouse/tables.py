@@ -82,7 +82,7 @@ def create(warehouse: Warehouse, statement: s.CreateTable) -> None:
     if plan is None:
         store.change(add)
     else:
-        make_room(store.contents().following())  # Fails before the job, if it would after it.
+        store.check(make_room)  # Fails before the job, if it would after it.
         values = {column.name: column for column in plan.output}
         fitted = columns.fitted(warehouse, table, plan, values)
         if table.location is None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from minispark.catalyst.catalog.metastore import Metastore
 from minispark.errors import AnalysisException, PySparkException, SparkException
 
 SAMPLE = Path(__file__).parent / "stored" / "version_1"
@@ -149,6 +150,19 @@ with builder.config("spark.sql.warehouse.dir", {str(warehouse)!r}).getOrCreate()
     assert rows(filled, "TABLE first") == [(winner,)]
     assert rows(filled) == sorted(OLD + [(n, k) for n in range(8) for k in ("process", "thread")])
     assert len(filled.catalog.listTables()) == 18
+
+
+def test_a_table_that_appears_while_its_folder_is_checked_is_found(filled, monkeypatch):
+    files_of = Metastore.files_of
+
+    def overtaken(*args):
+        monkeypatch.setattr(Metastore, "files_of", files_of)
+        filled.sql("CREATE TABLE first AS SELECT 1 n")
+        return files_of(*args)
+
+    monkeypatch.setattr(Metastore, "files_of", overtaken)
+    filled.sql("CREATE TABLE IF NOT EXISTS first AS SELECT 2 n")
+    assert rows(filled, "TABLE first") == [(1,)]
 
 
 @pytest.mark.parametrize("name", ["../x", "/tmp/x", ".catalog", "a/b", "", "x" * 300])
