@@ -1,9 +1,9 @@
-"""Checks that Spark reads what minispark writes, and the reverse. It needs the `bench` group.
+"""Checks that Spark reads what minispark writes, and the reverse.
 
     python benchmarks/round_trip.py [FORMAT ...]
 
 Both engines write the same tables and read all of them. The right answer is what Spark reads from
-its own files.
+its own files. It needs the `bench` group, and the `avro` and `orc` extras.
 """
 
 import importlib
